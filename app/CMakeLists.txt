@@ -1,0 +1,3 @@
+add_subdirectory(cli)
+add_subdirectory(opt)
+add_subdirectory(window)

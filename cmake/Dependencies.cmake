@@ -1,0 +1,22 @@
+find_package(Threads REQUIRED)
+find_package(tl-expected REQUIRED)
+find_package(MLIR REQUIRED CONFIG HINTS /usr/lib/llvm-22/lib/cmake/mlir)
+find_package(Qt6 6.4 REQUIRED COMPONENTS Widgets Concurrent PrintSupport Test)
+find_package(QCustomPlotQt6 REQUIRED)
+
+list(APPEND CMAKE_MODULE_PATH ${MLIR_CMAKE_DIR} ${LLVM_CMAKE_DIR})
+include(TableGen)
+include(AddLLVM)
+include(AddMLIR)
+
+add_link_options(LINKER:--as-needed LINKER:--gc-sections)
+
+# Debian's static MLIR libraries name libLLVM.so, which takes 11 ms to load at every start. Point
+# them at the static LLVM libraries, of which the linker keeps only what is used.
+foreach(library IN LISTS MLIR_ALL_LIBS)
+  if(TARGET ${library})
+    get_target_property(dependencies ${library} INTERFACE_LINK_LIBRARIES)
+    list(TRANSFORM dependencies REPLACE "^LLVM$" "LLVMCore;LLVMAsmParser;LLVMBitReader;LLVMBitWriter")
+    set_target_properties(${library} PROPERTIES INTERFACE_LINK_LIBRARIES "${dependencies}")
+  endif()
+endforeach()

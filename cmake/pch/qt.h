@@ -1,0 +1,7 @@
+#pragma once
+
+#include "plain.h"
+
+#include <QtWidgets>
+
+#include <random>

@@ -1,0 +1,11 @@
+# Lowest layer first. A layer may use only those above it in this list.
+add_subdirectory(target)
+add_subdirectory(program)
+add_subdirectory(binary)
+add_subdirectory(sim)
+add_subdirectory(analysis)
+add_subdirectory(fit)
+add_subdirectory(device)
+add_subdirectory(ir)
+add_subdirectory(passes)
+add_subdirectory(document)

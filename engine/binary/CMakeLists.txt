@@ -1,0 +1,1 @@
+sluice_add_layer(binary plain sluice_program)

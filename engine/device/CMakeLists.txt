@@ -1,0 +1,1 @@
+sluice_add_layer(device plain sluice_binary)

@@ -1,0 +1,1 @@
+sluice_add_layer(document mlir sluice_passes sluice_device)

@@ -1,0 +1,1 @@
+sluice_add_layer(fit plain sluice_analysis sluice_binary)

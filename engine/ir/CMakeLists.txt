@@ -1,0 +1,1 @@
+sluice_add_layer(ir mlir sluice_program MLIRIR MLIRParser)
