@@ -20,3 +20,9 @@ foreach(library IN LISTS MLIR_ALL_LIBS)
     set_target_properties(${library} PROPERTIES INTERFACE_LINK_LIBRARIES "${dependencies}")
   endif()
 endforeach()
+
+# Qt 6.4's moc cannot parse <concepts>, which it skips unless it is told the language version.
+set(CMAKE_AUTOMOC_COMPILER_PREDEFINES OFF)
+# Qt Test defines two paths that differ for each test, which would keep tests from sharing a
+# precompiled header. Tests run in the source folder instead.
+set_target_properties(Qt6::Test PROPERTIES INTERFACE_COMPILE_DEFINITIONS QT_TESTLIB_LIB)

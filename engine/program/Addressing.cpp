@@ -69,8 +69,9 @@ Words extentOf(const Bd &bd) {
       index = std::min(index, dimension.wrap - 1);
     furthest += dimension.step * index;
     if (position > dimension.padBefore)
-      furthest = std::max(
-          furthest, wholeInner + dimension.step * std::min(index, position - dimension.padBefore - 1));
+      furthest =
+          std::max(furthest, wholeInner + dimension.step *
+                                              std::min(index, position - dimension.padBefore - 1));
     if (period == 0 || remaining < period)
       break;
     wholeInner += dimension.step * (dimension.wrap - 1);

@@ -27,7 +27,8 @@ std::string toString(Bank bank) {
 }
 
 std::string toString(BankId bank) {
-  return bank.bank == Bank::Whole ? toString(bank.tile) : text("{0} {1} bank", bank.tile, bank.bank);
+  return bank.bank == Bank::Whole ? toString(bank.tile)
+                                  : text("{0} {1} bank", bank.tile, bank.bank);
 }
 
 std::string toString(LockId lock) { return text("{0} lock {1}", lock.tile, lock.index); }

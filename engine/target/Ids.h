@@ -43,8 +43,8 @@ struct ChannelId {
 /// A slot in a tile's table of buffer descriptors.
 enum class BdId : int {};
 
-/// BDs for which no ID is left are numbered from here, uniquely per tile, so that a design that does
-/// not fit can still be simulated. No register field can hold such a number.
+/// BDs for which no ID is left are numbered from here, uniquely per tile, so that a design that
+/// does not fit can still be simulated. No register field can hold such a number.
 inline constexpr BdId firstOverflowBdId{64};
 
 /// A memtile's even channels share one half of its BD IDs and its odd channels the other.

@@ -1,0 +1,6 @@
+#pragma once
+
+#include "qt.h"
+
+#include <QSignalSpy>
+#include <QTest>
