@@ -13,12 +13,12 @@ add_link_options(LINKER:--as-needed LINKER:--gc-sections)
 
 # Debian's static MLIR libraries name libLLVM.so, which takes 11 ms to load at every start. Point
 # them at the static LLVM libraries, of which the linker keeps only what is used.
-foreach(library IN LISTS MLIR_ALL_LIBS)
-  if(TARGET ${library})
-    get_target_property(dependencies ${library} INTERFACE_LINK_LIBRARIES)
-    list(TRANSFORM dependencies REPLACE "^LLVM$" "LLVMCore;LLVMAsmParser;LLVMBitReader;LLVMBitWriter")
-    set_target_properties(${library} PROPERTIES INTERFACE_LINK_LIBRARIES "${dependencies}")
-  endif()
+get_directory_property(mlirLibraries IMPORTED_TARGETS)
+list(FILTER mlirLibraries INCLUDE REGEX "^MLIR")
+foreach(library IN LISTS mlirLibraries)
+  get_property(dependencies TARGET ${library} PROPERTY INTERFACE_LINK_LIBRARIES)
+  list(TRANSFORM dependencies REPLACE "^LLVM$" "LLVMCore;LLVMAsmParser;LLVMBitReader;LLVMBitWriter")
+  set_property(TARGET ${library} PROPERTY INTERFACE_LINK_LIBRARIES ${dependencies})
 endforeach()
 
 # Qt 6.4's moc cannot parse <concepts>, which it skips unless it is told the language version.
