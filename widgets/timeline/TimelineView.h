@@ -1,0 +1,29 @@
+#pragma once
+
+#include "widgets/ViewState.h"
+
+#include <QWidget>
+
+namespace sluice::widgets {
+
+/// A track for the firmware and for each channel, core, lock and queue, with its own filter box.
+class TimelineView : public QWidget {
+  Q_OBJECT
+
+public:
+  explicit TimelineView(ViewState &state, QWidget *parent = nullptr);
+
+  /// Whether markers can be dragged. They can unless this says otherwise.
+  void setEditable(bool editable);
+  /// Shows only the tracks whose names contain every word of `words`.
+  void setFilter(const QString &words);
+
+signals:
+  /// The wait at `wait` was dropped in front of the sequence's op at `before`. Line 0 there means
+  /// at the end of the sequence.
+  void waitMoved(sluice::SourceLocation wait, sluice::SourceLocation before);
+  /// The BD-ID reset at `reset` was dropped in front of the BD at `before`, on the same channel.
+  void resetMoved(sluice::SourceLocation reset, sluice::SourceLocation before);
+};
+
+} // namespace sluice::widgets
