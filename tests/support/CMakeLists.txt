@@ -1,0 +1,1 @@
+sluice_add_layer(test_support test sluice_document)

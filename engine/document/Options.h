@@ -1,0 +1,41 @@
+#pragma once
+
+#include "engine/sim/Settings.h"
+
+#include <map>
+#include <optional>
+#include <string>
+
+namespace sluice::document {
+
+/// aiecc's ways to place buffers. Auto tries them in this order.
+enum class AllocScheme : std::uint8_t { Auto, BankAware, BasicSequential };
+
+/// The generations of mlir-aie's syntax that Sluice writes.
+enum class Syntax : std::uint8_t { March2026, August2026 };
+
+/// IREE has a dialect of its own called `aie`, which counts repeats differently.
+enum class Fork : std::uint8_t { MlirAie, Iree };
+
+/// What a file leaves open.
+struct Options {
+  /// Symbol names. Empty picks the one that the host would run.
+  std::string device;
+  std::string sequence;
+  /// The sequence's scalar arguments, by their position among all of its arguments.
+  std::map<int, std::int64_t> scalars;
+  int dispatches = 1;
+  AllocScheme allocScheme = AllocScheme::Auto;
+  /// Of IR that a remedy or an export writes. Empty keeps the file's.
+  std::optional<Syntax> syntax;
+  /// Empty tells it from the file. Where that fails and matters, the problem is `ambiguousFork`.
+  std::optional<Fork> fork;
+  sim::KernelModels kernels;
+
+  bool operator==(const Options &) const = default;
+};
+
+/// For simulating without data.
+sim::Settings settingsOf(const Options &options, std::stop_token stop = {});
+
+} // namespace sluice::document

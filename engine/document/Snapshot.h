@@ -1,0 +1,94 @@
+#pragma once
+
+#include "engine/analysis/Report.h"
+#include "engine/document/Options.h"
+#include "engine/document/Source.h"
+#include "engine/document/Transfer.h"
+#include "engine/program/Program.h"
+#include "engine/sim/Trace.h"
+
+#include <map>
+#include <memory>
+#include <stop_token>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace sluice::document {
+
+/// The place in the user's Python that an op was generated from.
+struct Origin {
+  std::string file;
+  int line = 0;
+  int column = 0;
+};
+
+struct DeviceChoice {
+  std::string name;
+  std::vector<std::string> sequences;
+};
+
+/// Everything that is known about one version of a source. It never changes, so any thread may read
+/// it. If the source could not be lowered, there are only the text, the choices and the problems.
+struct Snapshot {
+  Snapshot() = default;
+  /// The trace points into the program.
+  Snapshot(const Snapshot &) = delete;
+  Snapshot &operator=(const Snapshot &) = delete;
+
+  Source source;
+  Options options;
+  /// False leaves `program` and `trace` empty.
+  bool hasProgram = false;
+  Program program;
+  sim::Trace trace;
+  analysis::Report report;
+  /// The size of the exported sequence. Empty if there is none, or it cannot be encoded.
+  std::optional<Bytes> txnBytes;
+
+  /// What the file offers, and the two that were taken.
+  std::vector<DeviceChoice> devices;
+  std::string device;
+  std::string sequence;
+  /// The external functions that cores call, for Options::kernels.
+  std::vector<std::string> kernels;
+
+  /// These four are of the chosen device and sequence, sorted by location.
+  std::vector<Transfer> transfers;
+  std::vector<Marker> markers;
+  std::vector<Declaration> buffers;
+  std::vector<Declaration> locks;
+
+  /// By the line of the op in the text.
+  std::map<int, Origin> origins;
+  /// The disassembly of a binary. Empty for IR.
+  std::string listing;
+
+  /// What locations refer to.
+  [[nodiscard]] std::string_view text() const { return listing.empty() ? source.bytes : listing; }
+  /// These three return null if there is none.
+  [[nodiscard]] const Transfer *transferAt(SourceLocation location) const;
+  [[nodiscard]] const Transfer *transferOnLine(int line) const;
+  [[nodiscard]] const Origin *originOf(SourceLocation location) const;
+};
+
+using SnapshotPtr = std::shared_ptr<const Snapshot>;
+
+enum class Detail : std::uint8_t {
+  Full,
+  /// Leaves out transfers, markers, buffers and locks, which only an editor needs.
+  ReportOnly
+};
+
+/// Reads, lowers, simulates and checks. Safe on any thread, and never null. If `stop` is requested
+/// it returns early, with a `cancelled` problem.
+SnapshotPtr analyse(Source source, Options options = {}, const std::stop_token &stop = {},
+                    Detail detail = Detail::Full);
+
+/// For a source that could not even be read.
+SnapshotPtr failedSnapshot(Source source, Problem problem);
+
+/// "file:line:col: error: text [code]", then a line for each note and for the Python origin.
+std::string describe(const Problem &problem, const Snapshot &snapshot);
+
+} // namespace sluice::document

@@ -1,0 +1,106 @@
+#pragma once
+
+#include "engine/program/Program.h"
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace sluice::document {
+
+/// A number in the source, in the source's units: elements, not words.
+struct Number {
+  std::int64_t value = 0;
+  /// What the hardware's field can hold. An edit may go past `most`: the design then does not fit.
+  std::int64_t least = 0;
+  std::int64_t most = 0;
+  /// Why it cannot be edited. Empty if it can.
+  std::string_view fixedBecause;
+
+  [[nodiscard]] bool editable() const { return fixedBecause.empty(); }
+  [[nodiscard]] bool overLimit() const { return value > most; }
+};
+
+struct Axis {
+  Number size;
+  Number stride;
+};
+
+struct LockUse {
+  /// The name of one of Snapshot::locks.
+  std::string lock;
+  Number value;
+};
+
+/// A buffer or lock that the source declares.
+struct Declaration {
+  /// As the source refers to it, less the `%`.
+  std::string name;
+  TileId tile;
+  SourceLocation location;
+};
+
+/// One op that moves data, as the user wrote it. A field that its kind lacks is empty.
+struct Transfer {
+  enum class Kind : std::uint8_t {
+    /// A dma_bd in a chain that starts when the design is loaded.
+    ChainBd,
+    /// A dma_bd in a task of the sequence.
+    TaskBd,
+    Memcpy,
+    ObjectFifo,
+    /// An amdaie copy.
+    Copy,
+    /// A BD of a binary, or one that raw register writes make. Nothing of it can be edited.
+    Raw
+  };
+
+  Kind kind = Kind::Raw;
+  /// Its identity: where the op starts, which is also sim::Trace::locationOf() its runs.
+  SourceLocation location;
+  int lastLine = 0;
+  /// The user's name for what it carries. May be empty.
+  std::string name;
+  /// Those that run its BDs, senders first. Only fifos and copies have several, or none.
+  std::vector<ChannelId> channels;
+  std::string buffer;
+  /// Of the buffer, or of one object of a fifo.
+  Layout layout;
+
+  /// The index of channels.front(). Changing it moves the whole chain.
+  std::optional<Number> channel;
+  std::optional<Number> offset;
+  std::optional<Number> length;
+  /// Outermost first, and empty for a linear transfer. A fifo's are its producer's.
+  std::vector<Axis> axes;
+  /// The most axes that SetAxes may give it. 0 if it may not.
+  int maxAxes = 0;
+  /// Whether SetLock and SetBuffer apply.
+  bool takesLocks = false;
+  std::optional<LockUse> acquire;
+  std::optional<LockUse> release;
+  /// How often a finite chain or a task runs, or a fifo sends each object. 1 is once.
+  std::optional<Number> repeats;
+  /// Objects in a fifo.
+  std::optional<Number> depth;
+
+  /// Its chain loops for ever.
+  bool circular = false;
+  /// The BDs that it becomes, and so the number of transfers that an edit changes: more than one
+  /// for a fifo or inside a loop.
+  std::int64_t instances = 0;
+  /// In the simulation.
+  std::int64_t runs = 0;
+};
+
+/// A wait or a bd_id_reset, which can be moved and removed.
+struct Marker {
+  enum class Kind : std::uint8_t { Wait, Reset };
+
+  Kind kind = Kind::Wait;
+  /// Of a wait, also that of its command.
+  SourceLocation location;
+};
+
+} // namespace sluice::document
