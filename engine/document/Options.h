@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/passes/LowerOptions.h"
 #include "engine/sim/Settings.h"
 
 #include <map>
@@ -7,9 +8,6 @@
 #include <string>
 
 namespace sluice::document {
-
-/// aiecc's ways to place buffers. Auto tries them in this order.
-enum class AllocScheme : std::uint8_t { Auto, BankAware, BasicSequential };
 
 /// The generations of mlir-aie's syntax that Sluice writes.
 enum class Syntax : std::uint8_t { March2026, August2026 };
@@ -23,9 +21,9 @@ struct Options {
   std::string device;
   std::string sequence;
   /// The sequence's scalar arguments, by their position among all of its arguments.
-  std::map<int, std::int64_t> scalars;
+  std::map<ArgumentIndex, std::int64_t> scalars;
   int dispatches = 1;
-  AllocScheme allocScheme = AllocScheme::Auto;
+  passes::AllocationScheme allocScheme = passes::AllocationScheme::Automatic;
   /// Of IR that a remedy or an export writes. Empty keeps the file's.
   std::optional<Syntax> syntax;
   /// Empty tells it from the file. Where that fails and matters, the problem is `ambiguousFork`.

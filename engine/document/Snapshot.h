@@ -23,11 +23,6 @@ struct Origin {
   int column = 0;
 };
 
-struct DeviceChoice {
-  std::string name;
-  std::vector<std::string> sequences;
-};
-
 /// Everything that is known about one version of a source. It never changes, so any thread may read
 /// it. If the source could not be lowered, there are only the text, the choices and the problems.
 struct Snapshot {
@@ -47,7 +42,7 @@ struct Snapshot {
   std::optional<Bytes> txnBytes;
 
   /// What the file offers, and the two that were taken.
-  std::vector<DeviceChoice> devices;
+  std::vector<passes::DeviceOutline> devices;
   std::string device;
   std::string sequence;
   /// The external functions that cores call, for Options::kernels.
