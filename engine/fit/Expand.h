@@ -1,0 +1,16 @@
+#pragma once
+
+#include "engine/fit/Directives.h"
+#include "engine/program/Program.h"
+#include "engine/sim/Settings.h"
+
+namespace sluice::fit {
+
+/// Carries out the directives on a program in which every chain is still as its source wrote it,
+/// with overflow IDs where a bank ran out. Costs nothing if none is active. What cannot be carried
+/// out is left as it was and added to the program's problems.
+///
+/// Of `settings`, only the kernels, the event limit and the stop token count.
+Program expand(Program program, const Plan &plan, const sim::Settings &settings = {});
+
+} // namespace sluice::fit
