@@ -1,0 +1,46 @@
+#pragma once
+
+#include "engine/ir/Reader.h"
+
+#include <llvm/ADT/SetVector.h>
+
+namespace sluice::ir {
+
+/// Turns edits into the least changes to the user's text, in its generation of syntax and with its
+/// names, indentation and line ends.
+///
+/// Change the module with builders and setters as usual. New ops and blocks are found by
+/// changes(); say only which of those that were read you modify or erase. The Source must have a
+/// map, and is spent afterwards: read the changed text again.
+class Editor {
+public:
+  explicit Editor(Source &source);
+
+  /// Sets a field in the module and in the text. Only its token changes if it has one, and never a
+  /// constant that it shares. For Field::Direction the number is the enum's.
+  void setNumber(mlir::Operation *op, Field field, std::int64_t number, int index = 0);
+  /// For Field::Lock and Field::Buffer.
+  void setOperand(mlir::Operation *op, Field field, mlir::Value value);
+  /// Changes one entry of the op's dictionary. A null attribute removes it.
+  void setAttribute(mlir::Operation *op, llvm::StringRef name, mlir::Attribute attribute);
+
+  /// The op is printed anew, with whatever is inside it.
+  void modified(mlir::Operation *op);
+  /// Use these instead of the op's and the block's own erase(). To move an op, clone and erase it.
+  void erase(mlir::Operation *op);
+  void erase(mlir::Block *block);
+
+  /// Call this once, at the end.
+  [[nodiscard]] TextChanges changes();
+
+private:
+  Source &m_source;
+  /// Changes to tokens, which are void if their op is printed anew or erased.
+  std::vector<std::pair<mlir::Operation *, TextChange>> m_tokenChanges;
+  llvm::SetVector<mlir::Operation *> m_modified;
+  std::vector<ByteRange> m_erased;
+  /// Tokens that are to name a value, which may be new.
+  std::vector<std::tuple<mlir::Operation *, ByteRange, mlir::Value>> m_uses;
+};
+
+} // namespace sluice::ir

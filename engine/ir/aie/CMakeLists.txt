@@ -1,0 +1,5 @@
+sluice_tablegen(Aie.td Dialect Attrs Types DIALECT aie)
+sluice_tablegen(ArrayOps.td Ops)
+sluice_tablegen(DmaOps.td Ops)
+sluice_tablegen(FifoOps.td Ops)
+sluice_tablegen(TraceOps.td Ops)

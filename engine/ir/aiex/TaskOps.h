@@ -1,0 +1,6 @@
+#pragma once
+
+#include "engine/ir/aiex/Dialect.h"
+
+#define GET_OP_CLASSES
+#include "engine/ir/aiex/TaskOps.Ops.h.inc"
