@@ -48,6 +48,9 @@ using KernelModels = std::map<std::string, KernelModel, std::less<>>;
 struct Settings {
   int dispatches = 1;
   Buffering buffering = Buffering::Least;
+  /// The firmware lets the array come to rest before each command that overwrites or discards its
+  /// state, so that whatever can come before such a command does.
+  bool patientFirmware = false;
   DataMode data = DataMode::Off;
   /// What the host stores in its buffers before each dispatch. Entry d serves dispatch d, and the
   /// last serves any later ones. Other buffers start unknown.
@@ -56,7 +59,7 @@ struct Settings {
   /// If not 0, seeds a different speed for every channel and core, to try another order of events.
   std::uint32_t timingSeed = 0;
   /// Of BD runs and core steps together.
-  std::int64_t eventLimit = 50'000'000;
+  std::int64_t eventLimit = 20'000'000;
   std::stop_token stop;
 };
 

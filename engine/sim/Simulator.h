@@ -12,6 +12,8 @@ namespace sluice::sim {
 /// overflow here and any BD ID will do: the analysis finds what the hardware would not stand.
 Trace simulate(const Program &program, const Settings &settings = {});
 
+class Machine;
+
 /// An array whose firmware is the caller, for building a sequence by watching what it does.
 class Simulator {
 public:
@@ -35,8 +37,7 @@ public:
   [[nodiscard]] const Trace &trace() const;
 
 private:
-  class Array;
-  std::unique_ptr<Array> m_array;
+  std::unique_ptr<Machine> m_machine;
 };
 
 } // namespace sluice::sim

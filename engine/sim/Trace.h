@@ -7,6 +7,8 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
+#include <span>
 #include <vector>
 
 namespace sluice::sim {
@@ -76,6 +78,12 @@ struct Task {
   std::optional<StepIndex> resetBy;
   /// Its token had no route to the firmware.
   bool tokenLost = false;
+  /// The BDs that it reaches, as they stood at the push, are [chainBegin, chainEnd) of
+  /// Trace::chains.
+  int chainBegin = 0;
+  int chainEnd = 0;
+  /// Its chain loops, so that it never ends.
+  bool endless = false;
 };
 
 struct ChannelTrace {
@@ -84,6 +92,9 @@ struct ChannelTrace {
   std::vector<BdRun> runs;
   /// Of the last run, if it has not ended.
   Words movedInLastRun;
+  /// The words, headers included, that crossed the stream in each run that was cut short or has
+  /// not ended.
+  std::map<int, Words> partialRuns;
 
   /// The task that run `run` belongs to.
   [[nodiscard]] const Task &taskOf(int run) const;
@@ -140,12 +151,22 @@ struct LockTrace {
   bool ideal = false;
 };
 
+/// The words that a core's Put or Get moves. A cascade is 512 bits wide.
+template <typename Transfer>
+Words wordsOf(const Transfer &transfer) {
+  return transfer.link == core::Link::Cascade ? Words(16) : transfer.words;
+}
+
+/// The port of a core's Put or Get. The cascade, which bypasses the switch, counts as lane -1.
+template <typename Transfer>
+Port portOf(const Transfer &transfer) {
+  return {Bundle::Core, transfer.link == core::Link::Cascade ? -1 : transfer.port};
+}
+
 /// Consecutive words that one agent received from one other. Word counts are cumulative per agent,
 /// headers included, so that they can be matched with runs.
 struct Delivery {
   AgentId sender;
-  /// Which of a core's ports: its stream port, or -1 for the cascade.
-  int senderPort;
   Words senderStart;
   Words receiverStart;
   Words length;
@@ -163,13 +184,28 @@ struct Inbox {
   Words mostCapacity;
 };
 
+struct ArbiterId {
+  TileId tile;
+  int index;
+
+  auto operator<=>(const ArbiterId &) const = default;
+};
+
 /// Runs of a sender that held packet arbiters.
 struct PacketUse {
   AgentId sender;
   PacketId packet;
-  /// The tile and number of each arbiter on its route.
-  std::vector<std::pair<TileId, int>> arbiters;
+  std::vector<ArbiterId> arbiters;
+  /// Into Trace::inboxes.
+  std::vector<int> inboxes;
   std::vector<int> runs;
+};
+
+/// A write of the sequence that changed a word of data memory.
+struct MemoryWrite {
+  StepIndex step;
+  TileId tile;
+  Bytes address;
 };
 
 struct Dispatch {
@@ -192,7 +228,7 @@ struct Stall {
   SourceLocation location;
   /// Kind::Lock.
   std::optional<Acquire> acquire;
-  /// Words: where it receives. Space: the receiver that is full, or the dead end.
+  /// Words: where it receives. Space: the receiver that is full; empty if the route leads nowhere.
   std::optional<Endpoint> endpoint;
   /// Token and Poll: the channel waited for.
   std::optional<ChannelId> channel;
@@ -217,7 +253,17 @@ struct Trace {
   std::vector<LockTrace> locks;
   std::vector<Inbox> inboxes;
   std::vector<PacketUse> packets;
+  /// Those that tokens passed.
+  std::set<ArbiterId> tokenArbiters;
+  std::vector<BdVersionIndex> chains;
+  std::vector<MemoryWrite> memoryWrites;
   std::vector<Stall> stalls;
+  /// The one that is loaded at the end.
+  ConfigurationIndex configuration{};
+  /// With the most buffering and patient firmware, the same events would have happened.
+  bool exhaustive = true;
+  /// Nothing more could happen. Part of an array can run on for ever.
+  bool atRest = true;
   /// Faults that the hardware would flag or that end the model, such as an invalid BD.
   Problems faults;
 
@@ -227,6 +273,9 @@ struct Trace {
   /// Where the run's BD stands in the source.
   [[nodiscard]] SourceLocation locationOf(const BdRun &run) const {
     return step(versionOf(run).writtenBy).command->location;
+  }
+  [[nodiscard]] std::span<const BdVersionIndex> chainOf(const Task &task) const {
+    return std::span(chains).subspan(task.chainBegin, task.chainEnd - task.chainBegin);
   }
   [[nodiscard]] Cycles timeOf(const LockEvent &event) const;
   /// Null if the channel was never pushed.

@@ -35,6 +35,8 @@ struct Timing {
   Words mostPerSwitch;
   Words mostInDmas;
   Words mostInShimReader;
+  Words leastInCascade;
+  Words mostInCascade;
 };
 
 constexpr Timing timingOf(Chip chip) {
@@ -57,7 +59,9 @@ constexpr Timing timingOf(Chip chip) {
           .leastPerSwitch = Words(phoenix ? 8 : 0),
           .mostPerSwitch = Words(24),
           .mostInDmas = Words(64),
-          .mostInShimReader = Words(2048)};
+          .mostInShimReader = Words(2048),
+          .leastInCascade = Words(16),
+          .mostInCascade = Words(128)};
 }
 
 } // namespace sluice

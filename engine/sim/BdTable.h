@@ -1,0 +1,54 @@
+#pragma once
+
+#include "engine/sim/Fabric.h"
+
+#include <deque>
+#include <map>
+#include <vector>
+
+namespace sluice::sim {
+
+/// One version of a BD, with what its runs need looked up once.
+struct StoredBd {
+  const Bd *bd;
+  BdVersionIndex version;
+  /// The hardware keeps this counter in the BD, and advances it at each load.
+  int iteration;
+  LockTable::State *acquired = nullptr;
+  LockTable::State *released = nullptr;
+  /// The channel that was last found able to run it.
+  const Agent *clearedFor = nullptr;
+  /// The last push whose chain reached it, and its position in Trace::chains there.
+  StepIndex reachedBy{-1};
+  int link = 0;
+};
+
+/// The BD slots of all tiles.
+class BdTable {
+public:
+  explicit BdTable(Fabric &fabric) : m_fabric(fabric) {}
+
+  void write(TileId tile, BdId id, std::shared_ptr<const Bd> bd, StepIndex step);
+  void writeWord(const reg::BdWord &word, std::uint32_t value, std::uint32_t mask, StepIndex step);
+  void patch(const cmd::PatchBd &patch, StepIndex step);
+  void clear() { m_slots.clear(); }
+
+  /// Fixes the task's chain as it stands now. A later write to a BD that the task reaches is a
+  /// hazard whatever the timing, so the task is simulated as it was meant. Returns the position in
+  /// Trace::chains that an endless chain loops back to.
+  int recordChain(TileId tile, Task &task);
+
+  StoredBd &operator[](BdVersionIndex version) { return m_versions[raw(version)]; }
+  [[nodiscard]] std::uint64_t stateHash() const;
+
+private:
+  StoredBd *&slot(TileId tile, BdId id);
+  /// With the iteration counter as it stands now.
+  Bd contentsOf(TileId tile, BdId id);
+
+  Fabric &m_fabric;
+  std::deque<StoredBd> m_versions;
+  std::map<TileId, std::vector<StoredBd *>> m_slots;
+};
+
+} // namespace sluice::sim
