@@ -11,7 +11,8 @@ namespace sluice::passes {
 struct Lowered {
   /// Chains that `directives` manage are still plain rings here, with overflow IDs if need be.
   Program program;
-  fit::Directives directives;
+  /// By configuration.
+  fit::Plan directives;
   /// What was lowered. `sequence` is empty if the device has none.
   std::string device;
   std::string sequence;
@@ -27,9 +28,9 @@ std::vector<DeviceOutline> outlineOf(mlir::ModuleOp module);
 /// nothing. Returns the shortages and warnings, or fails with the first broken rule.
 Result<Problems> allocate(mlir::ModuleOp module, const LowerOptions &options = {});
 
-/// Allocates `module` in place, so clone it first to keep it as written, and builds its Program.
-/// Shortages go into Program::problems where a Program can still be made; otherwise the result is
-/// the problem that prevented it, whose kind gives the verdict.
+/// Allocates the devices that take part in place, so clone `module` first to keep it as written,
+/// and builds their Program. Shortages go into Program::problems where a Program can still be made;
+/// otherwise the result is the problem that prevented it, whose kind gives the verdict.
 Result<Lowered> lower(mlir::ModuleOp module, const LowerOptions &options = {});
 
 } // namespace sluice::passes

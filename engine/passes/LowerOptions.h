@@ -20,7 +20,9 @@ enum class AllocationScheme : std::uint8_t {
 };
 
 /// Ops of a sequence that are run while it is unrolled, and trips of its loops, at most.
-inline constexpr std::int64_t maxUnrolledOps = 20'000'000;
+inline constexpr std::int64_t maxUnrolledOps = 10'000'000;
+/// More than fit into the 64 MiB that the driver has for a sequence.
+inline constexpr std::int64_t maxCommands = 3'000'000;
 
 struct LowerOptions {
   /// Symbol names, without the @. If empty, the device is the one that no other loads, and the
