@@ -37,6 +37,8 @@ struct SetNumber {
 struct Step {
   std::int64_t size;
   std::int64_t stride;
+
+  bool operator==(const Step &) const = default;
 };
 
 /// Replaces the whole pattern, outermost first, and the length with it. None makes it linear.

@@ -41,6 +41,8 @@ struct DerivedText {
   std::string text;
   /// For each line, the first at 0, where it comes from in Snapshot::text(). Line 0 if nowhere.
   std::vector<SourceLocation> sources;
+  /// For each line of a TXN's listing, the position of its command in the sequence.
+  std::vector<int> commands;
 };
 
 /// The IR with fifos lowered and everything placed and numbered.

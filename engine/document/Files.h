@@ -8,7 +8,7 @@
 
 namespace sluice::document {
 
-inline constexpr Bytes maxFileSize{std::int64_t{1} << 30};
+inline constexpr Bytes maxFileSize{std::int64_t{512} << 20};
 
 Result<std::string> readFile(const std::filesystem::path &path);
 

@@ -21,6 +21,9 @@ Result<sim::Memory> readHostBuffer(const std::filesystem::path &path, const Argu
 Result<void> writeHostBuffer(const std::filesystem::path &path, std::span<const std::uint8_t> bytes,
                              const Argument &argument);
 
+/// Makes a buffer ready to be saved. Returns a warning if any of it was unknown.
+std::optional<Problem> zeroUnknownBytes(sim::Memory &memory, ArgumentIndex argument);
+
 /// Runs the snapshot's program with data. The outputs are the `arguments` of each dispatch.
 sim::Trace simulateData(const Snapshot &snapshot, HostBuffers inputs,
                         const std::stop_token &stop = {});

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/ir/Syntax.h"
 #include "engine/passes/LowerOptions.h"
 #include "engine/sim/Settings.h"
 
@@ -9,11 +10,10 @@
 
 namespace sluice::document {
 
-/// The generations of mlir-aie's syntax that Sluice writes.
-enum class Syntax : std::uint8_t { March2026, August2026 };
+using Syntax = ir::Syntax;
 
 /// IREE has a dialect of its own called `aie`, which counts repeats differently.
-enum class Fork : std::uint8_t { MlirAie, Iree };
+using Fork = ir::Compiler;
 
 /// What a file leaves open.
 struct Options {
@@ -26,7 +26,8 @@ struct Options {
   passes::AllocationScheme allocScheme = passes::AllocationScheme::Automatic;
   /// Of IR that a remedy or an export writes. Empty keeps the file's.
   std::optional<Syntax> syntax;
-  /// Empty tells it from the file. Where that fails and matters, the problem is `ambiguousFork`.
+  /// Empty tells it from the file. Where that fails and matters, the problem is
+  /// `ambiguous-compiler`.
   std::optional<Fork> fork;
   sim::KernelModels kernels;
 

@@ -11,6 +11,8 @@ inline constexpr ProblemKind cannotEdit{"cannot-edit", Verdict::Invalid};
 inline constexpr ProblemKind cannotExport{"cannot-export", Verdict::Invalid};
 /// A raw or `.npy` file does not suit the sequence's argument: check its size, type and order.
 inline constexpr ProblemKind badHostBuffer{"bad-host-buffer", Verdict::Invalid};
+/// Outputs were asked for, but the simulated sequence does not finish. Mend the problems before it.
+inline constexpr ProblemKind noOutput{"no-output", Verdict::Undecided};
 /// Part of an output was never written, or depends on an external kernel or on an input that was
 /// not given. Those bytes are saved as zeros.
 inline constexpr ProblemKind unknownOutput{"unknown-output", Verdict::Completes};

@@ -48,7 +48,8 @@ struct Snapshot {
   /// The external functions that cores call, for Options::kernels.
   std::vector<std::string> kernels;
 
-  /// These four are of the chosen device and sequence, sorted by location.
+  /// These four are sorted by location, and are there even if the text breaks a rule, so that it
+  /// can be mended. Devices and sequences that were not taken have no transfers.
   std::vector<Transfer> transfers;
   std::vector<Marker> markers;
   std::vector<Declaration> buffers;
@@ -83,7 +84,16 @@ SnapshotPtr analyse(Source source, Options options = {}, const std::stop_token &
 /// For a source that could not even be read.
 SnapshotPtr failedSnapshot(Source source, Problem problem);
 
-/// "file:line:col: error: text [code]", then a line for each note and for the Python origin.
-std::string describe(const Problem &problem, const Snapshot &snapshot);
+/// The user's name for what a channel carries, or nothing.
+std::string_view nameOf(ChannelId channel, const Program &program);
+
+/// For JSON. Names and paths may hold any bytes; those that are not UTF-8 are replaced.
+std::string validUtf8(std::string_view bytes);
+
+/// "file:line:col: error: text [code]", then a line for each note.
+std::string describe(const Problem &problem, const std::filesystem::path &file);
+inline std::string describe(const Problem &problem, const Snapshot &snapshot) {
+  return describe(problem, snapshot.source.path);
+}
 
 } // namespace sluice::document

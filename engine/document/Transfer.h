@@ -39,6 +39,8 @@ struct Declaration {
   std::string name;
   TileId tile;
   SourceLocation location;
+  /// Into Snapshot::devices.
+  int device = 0;
 };
 
 /// One op that moves data, as the user wrote it. A field that its kind lacks is empty.
@@ -60,6 +62,8 @@ struct Transfer {
   /// Its identity: where the op starts, which is also sim::Trace::locationOf() its runs.
   SourceLocation location;
   int lastLine = 0;
+  /// Into Snapshot::devices.
+  int device = 0;
   /// The user's name for what it carries. May be empty.
   std::string name;
   /// Those that run its BDs, senders first. Only fifos and copies have several, or none.

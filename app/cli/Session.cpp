@@ -1,0 +1,304 @@
+#include "app/cli/Session.h"
+
+#include "engine/document/Files.h"
+#include "engine/document/HostBuffers.h"
+#include "engine/document/ProblemKinds.h"
+#include "engine/target/Text.h"
+
+#include <llvm/ADT/StringExtras.h>
+
+#include <set>
+
+namespace sluice::cli {
+namespace {
+
+namespace json = llvm::json;
+using document::Snapshot;
+using document::validUtf8;
+
+json::Array toJson(const std::vector<std::string> &sentences) {
+  return json::Array(llvm::map_range(sentences, validUtf8));
+}
+
+Result<void> checkArguments(const std::map<ArgumentIndex, std::filesystem::path> &files,
+                            const Program &program) {
+  if (files.empty() || raw(files.rbegin()->first) < std::ssize(program.arguments))
+    return {};
+  return fail(problem::badUsage,
+              text("there is no host buffer {0}: the sequence has {1}, counted from 0",
+                   files.rbegin()->first, std::ssize(program.arguments)));
+}
+
+Result<document::HostBuffers> readInputs(const Request &request, const Program &program) {
+  for (const auto *files : {&request.inputs, &request.outputs})
+    if (const Result<void> known = checkArguments(*files, program); !known)
+      return tl::unexpected(known.error());
+  document::HostBuffers buffers;
+  for (const auto &[argument, path] : request.inputs) {
+    Result<sim::Memory> memory = document::readHostBuffer(path, program.arguments[raw(argument)]);
+    if (!memory)
+      return tl::unexpected(memory.error());
+    buffers[argument] = std::move(*memory);
+  }
+  return buffers;
+}
+
+std::vector<std::string> compareFigures(const document::Figures &first,
+                                        const document::Figures &second, Chip chip,
+                                        const char *firstTitle, const char *secondTitle) {
+  const auto row = [](const char *label, const auto &a, const auto &b) {
+    return text("  {0,-18}{1,14}{2,14}", label, a, b);
+  };
+  const auto ids = [](const document::Figures &f) {
+    return text("{0} of {1}", f.peakIds, f.idLimit);
+  };
+  return {row("", std::string(firstTitle), std::string(secondTitle)),
+          row("verdict", first.verdict, second.verdict),
+          row("peak BD IDs", ids(first), ids(second)),
+          row("waits", first.waits, second.waits),
+          row("TXN bytes", first.txnBytes.value_or(Bytes()), second.txnBytes.value_or(Bytes())),
+          row("BD runs", first.bdRuns, second.bdRuns),
+          row("time (estimate)", formatTime(first.cycles, chip), formatTime(second.cycles, chip))};
+}
+
+} // namespace
+
+Session::Session(std::span<const char *const> arguments)
+    : m_arguments(arguments), m_output(wantsJson(arguments)) {}
+
+ExitCode Session::run() {
+  Result<Request> request = parseRequest(m_arguments);
+  if (!request)
+    return m_output.finish(m_output.failWith(request.error()));
+  m_request = std::move(*request);
+  return m_output.finish(dispatch());
+}
+
+ExitCode Session::dispatch() {
+  if (m_request.verb == Verb::Help) {
+    m_output = Output(/*json=*/false);
+    m_output.line(m_request.help);
+    return ExitCode::Success;
+  }
+  if (m_request.verb == Verb::Devices)
+    return listDevices();
+  if (m_request.verb == Verb::Selftest)
+    return selftest();
+
+  const Snapshot &snapshot = open(m_request.file);
+  if (m_request.verb == Verb::Diff)
+    return diff(snapshot, open(m_request.other));
+  if (m_request.verb == Verb::Check || snapshot.report.verdict == Verdict::Invalid)
+    return check(snapshot);
+  if (const Result<void> safe = checkOutputPaths(snapshot.source); !safe)
+    return m_output.failWith(safe.error());
+  if (m_request.verb == Verb::Fit)
+    return fit(snapshot);
+  if (!snapshot.hasProgram)
+    return check(snapshot);
+  if (m_request.verb == Verb::Export)
+    return exportFiles(snapshot);
+  if (m_request.verb == Verb::Sim)
+    return simulate(snapshot);
+  return m_request.verb == Verb::Run ? runOnNpu(m_snapshots.front()) : disassemble(snapshot);
+}
+
+const Snapshot &Session::open(const InputFile &file) {
+  Result<document::Source> source = document::readSource(file.path, file.companion);
+  return *m_snapshots.emplace_back(
+      source ? document::analyse(std::move(*source), m_request.options, {},
+                                 document::Detail::ReportOnly)
+             : document::failedSnapshot({.path = file.path}, source.error()));
+}
+
+Result<void> Session::checkOutputPaths(const document::Source &source) const {
+  std::vector<std::filesystem::path> outputs;
+  llvm::append_range(outputs, llvm::make_second_range(m_request.exports));
+  llvm::append_range(outputs, llvm::make_second_range(m_request.outputs));
+  std::set<std::filesystem::path> seen;
+  for (const std::filesystem::path &path : outputs) {
+    if (Result<void> safe = document::checkNotInput(source, path); !safe)
+      return safe;
+    std::error_code error;
+    if (!std::filesystem::is_other(path, error) &&
+        !seen.insert(std::filesystem::weakly_canonical(std::filesystem::current_path(error) / path,
+                                                       error))
+             .second)
+      return fail(problem::badUsage, text("{0} is named for two outputs", path.native()));
+    for (const std::filesystem::path &input : llvm::make_second_range(m_request.inputs))
+      if (Result<void> safe = document::checkNotInput({.path = input}, path); !safe)
+        return safe;
+  }
+  // A repair may replace its own IR, as a save does.
+  return source.companion
+             ? document::checkNotInput({.path = source.companion->path}, m_request.output)
+             : Result<void>();
+}
+
+ExitCode Session::check(const Snapshot &snapshot) {
+  m_output.report(snapshot);
+  m_output.summarise(snapshot);
+  return exitCodeOf(snapshot.report.verdict);
+}
+
+ExitCode Session::fit(const Snapshot &snapshot) {
+  const Result<document::Remedy> remedy =
+      document::fitDesign(snapshot, m_request.fit, {}, document::Detail::ReportOnly);
+  if (!remedy) {
+    m_output.report(snapshot);
+    return m_output.failWith(remedy.error(), snapshot);
+  }
+  const Snapshot &result = *m_snapshots.emplace_back(remedy->result);
+  if (const Result<void> saved = document::writeFile(m_request.output, result.source.bytes); !saved)
+    return m_output.failWith(saved.error());
+
+  m_output.rename(m_request.output);
+  const ExitCode code = check(result);
+  m_output.line(remedy->changes.empty() ? "Nothing had to change." : remedy->title + ':');
+  for (const std::string &change : remedy->changes)
+    m_output.line("  " + change);
+  if (!remedy->changes.empty())
+    m_output.lines(compareFigures(remedy->before, remedy->figures, result.program.device.chip,
+                                  "before", "after"));
+  for (const std::string &advice : remedy->advice)
+    m_output.line("At the source: " + advice);
+  m_output.set("remedy", json::Object{{"title", validUtf8(remedy->title)},
+                                      {"changes", toJson(remedy->changes)},
+                                      {"advice", toJson(remedy->advice)},
+                                      {"lowered", remedy->lowered},
+                                      {"before", cli::toJson(remedy->before)}});
+  return code;
+}
+
+Result<void> Session::writeExports(const Snapshot &snapshot) {
+  std::vector<document::File> files;
+  for (const auto &[format, path] : m_request.exports) {
+    Result<std::string> bytes = document::exportBytes(snapshot, format, m_request.exportOptions);
+    if (!bytes)
+      return tl::unexpected(bytes.error());
+    if (format == document::ExportFormat::Txn)
+      m_output.set("txn_bytes", std::ssize(*bytes));
+    files.push_back({path, std::move(*bytes)});
+  }
+  for (const document::File &file : files) {
+    if (Result<void> written = document::writeFile(file.path, file.bytes); !written)
+      return written;
+    m_output.wrote(file.path, Bytes(std::ssize(file.bytes)));
+  }
+  return {};
+}
+
+ExitCode Session::exportFiles(const Snapshot &snapshot) {
+  if (snapshot.report.verdict == Verdict::DoesNotFit)
+    return check(snapshot);
+  m_output.report(snapshot);
+  const Result<void> written = writeExports(snapshot);
+  return written ? ExitCode::Success : m_output.failWith(written.error(), snapshot);
+}
+
+Result<void> Session::writeOutput(const Snapshot &snapshot, ArgumentIndex argument,
+                                  std::span<const std::uint8_t> bytes) {
+  const std::filesystem::path &path = m_request.outputs.at(argument);
+  return document::writeHostBuffer(path, bytes, snapshot.program.arguments[raw(argument)]).map([&] {
+    m_output.wrote(path, Bytes(std::ssize(bytes)));
+  });
+}
+
+Result<void> Session::simulateData(const Snapshot &snapshot, document::HostBuffers inputs) {
+  sim::Trace trace = document::simulateData(snapshot, std::move(inputs));
+  if (trace.outcome != sim::Outcome::Finished || trace.dispatches.empty()) {
+    const Verdict verdict = std::min(snapshot.report.verdict, Verdict::Undecided);
+    Problem unfinished{{problem::noOutput.code, verdict},
+                       "no output is written, since the sequence does not finish"};
+    for (const Problem &fault : trace.faults)
+      unfinished.notes.push_back({fault.message, fault.location});
+    return tl::unexpected(std::move(unfinished));
+  }
+  for (const ArgumentIndex argument : llvm::make_first_range(m_request.outputs)) {
+    sim::Memory &memory = trace.dispatches.back().arguments[argument];
+    if (memory.bytes.empty())
+      memory = sim::Memory(snapshot.program.arguments[raw(argument)].size.value_or(Bytes()));
+    if (const std::optional<Problem> unknown = document::zeroUnknownBytes(memory, argument))
+      m_output.add(*unknown, snapshot);
+    if (Result<void> written = writeOutput(snapshot, argument, memory.bytes); !written)
+      return written;
+  }
+  return {};
+}
+
+ExitCode Session::simulate(const Snapshot &snapshot) {
+  Result<document::HostBuffers> inputs = readInputs(m_request, snapshot.program);
+  if (!inputs)
+    return m_output.failWith(inputs.error());
+  const ExitCode code = check(snapshot);
+  Result<void> done = writeExports(snapshot);
+  if (done && !m_request.outputs.empty())
+    done = simulateData(snapshot, std::move(*inputs));
+  return done ? code : m_output.failWith(done.error(), snapshot);
+}
+
+ExitCode Session::runOnNpu(const document::SnapshotPtr &snapshot) {
+  Result<document::HostBuffers> inputs = readInputs(m_request, snapshot->program);
+  if (!inputs)
+    return m_output.failWith(inputs.error());
+  if (snapshot->report.verdict == Verdict::DoesNotFit)
+    return check(*snapshot);
+  m_output.report(*snapshot);
+  return ExitCode::Undecided;
+}
+
+ExitCode Session::disassemble(const Snapshot &snapshot) {
+  Result<std::string> listing = snapshot.listing;
+  if (snapshot.source.isIr())
+    listing = document::transactionListing(snapshot).map(
+        [](document::DerivedText derived) { return std::move(derived.text); });
+  m_output.report(snapshot);
+  if (!listing)
+    return m_output.failWith(listing.error(), snapshot);
+  m_output.line(llvm::StringRef(*listing).rtrim('\n'));
+  m_output.set("listing", validUtf8(*listing));
+  return ExitCode::Success;
+}
+
+ExitCode Session::diff(const Snapshot &first, const Snapshot &second) {
+  using Data = analysis::DataComparison::Result;
+  for (const Problem &problem : first.report.problems)
+    m_output.add(problem, first);
+  m_output.report(second);
+  if (std::min(first.report.verdict, second.report.verdict) == Verdict::Invalid)
+    return ExitCode::Invalid;
+
+  const document::Difference difference = document::diff(first, second);
+  const analysis::DataComparison &data = difference.data;
+  struct Reading {
+    const char *key;
+    const char *sentence;
+    ExitCode code;
+  };
+  const Reading reading = std::map<Data, Reading>{
+      {Data::Same, {"same", "They move the same data", ExitCode::Success}},
+      {Data::Different, {"different", "They move different data", ExitCode::Faulty}},
+      {Data::Undecided,
+       {"undecided", "Their data cannot be compared",
+        ExitCode::Undecided}}}.at(data.result);
+  m_output.line(reading.sentence + (data.detail.empty() ? "." : ": " + data.detail));
+  for (const auto &[side, location] :
+       {std::pair(&first, data.inFirst), std::pair(&second, data.inSecond)})
+    if (location.line > 0)
+      m_output.line(text("  stored at {0}:{1}", side->source.path.native(), location.line));
+  m_output.lines(compareFigures(difference.first, difference.second, first.program.device.chip,
+                                "first", "second"));
+  m_output.set("data", json::Object{{"result", reading.key},
+                                    {"detail", validUtf8(data.detail)},
+                                    {"first_line", data.inFirst.line},
+                                    {"second_line", data.inSecond.line}});
+  m_output.set("first", cli::toJson(difference.first));
+  m_output.set("second", cli::toJson(difference.second));
+  return reading.code;
+}
+
+ExitCode Session::listDevices() { return ExitCode::Undecided; }
+
+ExitCode Session::selftest() { return ExitCode::Undecided; }
+
+} // namespace sluice::cli

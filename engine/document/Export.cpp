@@ -1,0 +1,105 @@
+#include "engine/document/Export.h"
+
+#include "engine/binary/Export.h"
+#include "engine/binary/Listing.h"
+#include "engine/binary/Optimize.h"
+#include "engine/binary/Txn.h"
+#include "engine/document/Files.h"
+#include "engine/document/Parsed.h"
+#include "engine/document/Perfetto.h"
+#include "engine/document/ProblemKinds.h"
+#include "engine/document/deploy/Deploy.h"
+#include "engine/ir/Writer.h"
+#include "engine/passes/Lower.h"
+#include "engine/target/Text.h"
+
+namespace sluice::document {
+namespace {
+
+std::string asString(const binary::Blob &blob) { return {blob.begin(), blob.end()}; }
+
+/// Fails with the design's own verdict, so that "does not fit" is not reported as "invalid".
+tl::unexpected<Problem> refuse(const Snapshot &snapshot) {
+  const Problem &cause = snapshot.report.problems.front();
+  const ProblemKind kind{problem::cannotExport.code, cause.kind.verdict};
+  return fail(kind, "cannot export: " + cause.message, cause.location);
+}
+
+Result<std::string> sequenceOf(const Program &program, ExportOptions options) {
+  if (!program.sequence)
+    return fail(problem::cannotExport, "the design has no runtime sequence to write as a TXN");
+  if (!options.optimize)
+    return binary::exportSequence(program).map(asString);
+  return asString(binary::encodeTxn(program.device, binary::optimizedSequence(program)));
+}
+
+Result<std::string> xclbinOf(const Snapshot &snapshot) {
+  return binary::exportXclbin(snapshot.program).map(asString);
+}
+
+Result<std::string> plainIrOf(const Snapshot &snapshot, ExportOptions) {
+  return parse(snapshot, Purpose::Lowering).map([&](const ir::Source &parsed) {
+    return ir::write(*parsed.module, snapshot.options.syntax.value_or(parsed.syntax));
+  });
+}
+
+} // namespace
+
+Result<std::string> exportBytes(const Snapshot &snapshot, ExportFormat format,
+                                ExportOptions options) {
+  const bool fits = snapshot.report.verdict > Verdict::DoesNotFit;
+  if (!snapshot.hasProgram || (!fits && format != ExportFormat::Perfetto))
+    return refuse(snapshot);
+  switch (format) {
+  case ExportFormat::Txn:
+    return sequenceOf(snapshot.program, options);
+  case ExportFormat::Config:
+    return asString(binary::exportConfiguration(snapshot.program));
+  case ExportFormat::Xclbin:
+    return xclbinOf(snapshot);
+  case ExportFormat::Mlir:
+    return plainIrOf(snapshot, options);
+  case ExportFormat::Perfetto:
+    return perfettoTrace(snapshot);
+  }
+  llvm_unreachable("unknown export format");
+}
+
+Result<void> checkNotInput(const Source &source, const std::filesystem::path &path) {
+  std::error_code error;
+  if (std::filesystem::equivalent(path, source.path, error) ||
+      (source.companion && std::filesystem::equivalent(path, source.companion->path, error)))
+    return fail(problem::badUsage, text("{0} is an input; write to another file", path.native()));
+  return {};
+}
+
+Result<void> exportFile(const Snapshot &snapshot, ExportFormat format,
+                        const std::filesystem::path &path, ExportOptions options) {
+  return checkNotInput(snapshot.source, path)
+      .and_then([&] { return exportBytes(snapshot, format, options); })
+      .and_then([&](const std::string &bytes) { return writeFile(path, bytes); });
+}
+
+Result<DerivedText> loweredIr(const Snapshot &snapshot) {
+  return parse(snapshot, Purpose::Lowering).and_then([&](const ir::Source &parsed) {
+    return passes::allocate(*parsed.module, lowerOptionsOf(snapshot.options))
+        .map([&](const Problems &) {
+          return DerivedText{ir::write(*parsed.module, parsed.syntax)};
+        });
+  });
+}
+
+Result<DerivedText> transactionListing(const Snapshot &snapshot) {
+  if (!snapshot.hasProgram)
+    return refuse(snapshot);
+  if (!snapshot.program.sequence)
+    return fail(problem::cannotExport, "the design has no runtime sequence to list");
+  DerivedText listing{binary::listingOf(*snapshot.program.sequence)};
+  for (const auto &[index, command] : llvm::enumerate(*snapshot.program.sequence)) {
+    listing.sources.push_back(command.location);
+    listing.commands.push_back(static_cast<int>(index));
+  }
+  return listing;
+}
+
+} // namespace sluice::document

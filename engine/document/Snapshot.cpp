@@ -1,0 +1,239 @@
+#include "engine/document/Snapshot.h"
+
+#include "engine/analysis/Check.h"
+#include "engine/binary/Import.h"
+#include "engine/binary/Txn.h"
+#include "engine/document/Diff.h"
+#include "engine/document/Outline.h"
+#include "engine/document/Parsed.h"
+#include "engine/document/ProblemKinds.h"
+#include "engine/fit/Expand.h"
+#include "engine/passes/Lower.h"
+#include "engine/target/Text.h"
+
+#include <llvm/Support/JSON.h>
+
+#include <algorithm>
+
+namespace sluice::document {
+namespace {
+
+ir::Source readIr(std::string_view text, const Options &options, Purpose purpose) {
+  return ir::read(text, {.mapSource = purpose == Purpose::Editing, .compiler = options.fork});
+}
+
+std::map<int, Origin> originsOf(const ir::Source &parsed) {
+  std::map<int, Origin> origins;
+  for (const auto &[location, place] : parsed.origins) {
+    const auto [fileAndLine, column] = llvm::StringRef(place).rsplit(':');
+    const auto [file, line] = fileAndLine.rsplit(':');
+    Origin origin{file.str()};
+    if (llvm::to_integer(line, origin.line) && llvm::to_integer(column, origin.column))
+      origins.emplace_hint(origins.end(), location.line, std::move(origin));
+  }
+  return origins;
+}
+
+/// One run from a source to its snapshot.
+class Pipeline {
+public:
+  Pipeline(Snapshot &snapshot, const std::stop_token &stop, Detail detail)
+      : m_snapshot(snapshot), m_settings(settingsOf(snapshot.options, stop)), m_detail(detail) {}
+
+  void run() {
+    const bool isIr = m_snapshot.source.isIr();
+    if (Result<Program> program = isIr ? lower() : import())
+      check(std::move(*program));
+    else
+      m_snapshot.report.problems = {std::move(program.error())};
+
+    analysis::Report &report = m_snapshot.report;
+    const auto severity = [](const Problem &problem) { return problem.kind.verdict; };
+    for (Problem &problem : m_parsed.problems) {
+      const auto place = std::ranges::upper_bound(report.problems, severity(problem), {}, severity);
+      report.problems.insert(place, std::move(problem));
+    }
+    if (m_settings.stop.stop_requested())
+      report.problems = {{problem::cancelled, "the check was cancelled"}};
+
+    report.verdict = verdictOf(report.problems);
+    m_parsed.citeOrigins(report.problems);
+  }
+
+private:
+  Result<Program> import() {
+    const Source &source = m_snapshot.source;
+    std::vector<binary::BinaryFile> files{{source.path.filename(), asBlob(source.bytes)}};
+    if (source.companion)
+      files.push_back({source.companion->path.filename(), asBlob(source.companion->bytes)});
+    return binary::importProgram(files).map([&](binary::Imported imported) {
+      m_snapshot.listing = std::move(imported.listing);
+      return std::move(imported.program);
+    });
+  }
+
+  Result<Program> lower() {
+    const std::optional<File> &companion = m_snapshot.source.companion;
+    if (companion && binary::formatOf(asBlob(companion->bytes)) != binary::Format::Xclbin)
+      return fail(problem::badUsage, text("{0} is not an xclbin, and nothing else goes with IR",
+                                          companion->path.native()));
+    m_parsed = readIr(m_snapshot.source.bytes, m_snapshot.options,
+                      m_detail == Detail::Full ? Purpose::Editing : Purpose::Lowering);
+    m_snapshot.origins = originsOf(m_parsed);
+    if (!m_parsed.module)
+      return takeFirstError();
+    m_snapshot.devices = passes::outlineOf(*m_parsed.module);
+    if (m_detail == Detail::Full)
+      outlineSource(m_parsed, m_snapshot);
+
+    return passes::lower(*m_parsed.module, lowerOptionsOf(m_snapshot.options, m_settings.stop))
+        .map([&](passes::Lowered lowered) {
+          m_snapshot.device = std::move(lowered.device);
+          m_snapshot.sequence = std::move(lowered.sequence);
+          return fit::expand(std::move(lowered.program), fit::Plan{lowered.directives}, m_settings);
+        });
+  }
+
+  tl::unexpected<Problem> takeFirstError() {
+    const auto first = std::ranges::find_if(m_parsed.problems, &Problem::isError);
+    Problem error = std::move(*first);
+    m_parsed.problems.erase(first);
+    return tl::unexpected(std::move(error));
+  }
+
+  void check(Program program) {
+    m_snapshot.program = std::move(program);
+    m_snapshot.hasProgram = true;
+    analysis::Checked checked = analysis::check(m_snapshot.program, m_settings);
+    m_snapshot.trace = std::move(checked.trace);
+    m_snapshot.report = std::move(checked.report);
+    if (m_snapshot.program.sequence)
+      m_snapshot.txnBytes = binary::txnSize(*m_snapshot.program.sequence);
+    if (m_detail == Detail::Full)
+      outlineProgram(m_snapshot);
+  }
+
+  Snapshot &m_snapshot;
+  sim::Settings m_settings;
+  Detail m_detail;
+  ir::Source m_parsed;
+};
+
+std::string placeOf(SourceLocation location, const std::filesystem::path &file) {
+  std::string place = file.native();
+  if (location.line > 0)
+    place += text(":{0}:{1}", location.line, std::max(location.column, 1));
+  return place.empty() ? place : place + ": ";
+}
+
+} // namespace
+
+sim::Settings settingsOf(const Options &options, std::stop_token stop) {
+  return {.dispatches = options.dispatches, .kernels = options.kernels, .stop = std::move(stop)};
+}
+
+passes::LowerOptions lowerOptionsOf(const Options &options, std::stop_token stop) {
+  return {.device = options.device,
+          .sequence = options.sequence,
+          .scalars = options.scalars,
+          .scheme = options.allocScheme,
+          .stop = std::move(stop)};
+}
+
+Result<ir::Source> parse(const Snapshot &snapshot, Purpose purpose) {
+  return parse(snapshot.source.bytes, snapshot.options, purpose);
+}
+
+Result<ir::Source> parse(std::string_view text, const Options &options, Purpose purpose) {
+  if (binary::formatOf(asBlob(text)))
+    return fail(problem::badUsage, "this needs IR, and the file is a binary");
+  ir::Source parsed = readIr(text, options, purpose);
+  if (!parsed.module)
+    return tl::unexpected(*std::ranges::find_if(parsed.problems, &Problem::isError));
+  return parsed;
+}
+
+const Transfer *Snapshot::transferAt(SourceLocation location) const {
+  const auto found = std::ranges::lower_bound(transfers, location, {}, &Transfer::location);
+  return found != transfers.end() && found->location == location ? &*found : nullptr;
+}
+
+const Transfer *Snapshot::transferOnLine(int line) const {
+  const auto found = std::ranges::lower_bound(transfers, line, {}, &Transfer::lastLine);
+  return found != transfers.end() && found->location.line <= line ? &*found : nullptr;
+}
+
+const Origin *Snapshot::originOf(SourceLocation location) const {
+  const auto found = origins.find(location.line);
+  return found == origins.end() ? nullptr : &found->second;
+}
+
+SnapshotPtr analyse(Source source, Options options, const std::stop_token &stop, Detail detail) {
+  const auto snapshot = std::make_shared<Snapshot>();
+  snapshot->source = std::move(source);
+  snapshot->options = std::move(options);
+  Pipeline(*snapshot, stop, detail).run();
+  return snapshot;
+}
+
+SnapshotPtr failedSnapshot(Source source, Problem problem) {
+  const auto snapshot = std::make_shared<Snapshot>();
+  snapshot->source = std::move(source);
+  snapshot->report.verdict = problem.kind.verdict;
+  snapshot->report.problems.push_back(std::move(problem));
+  return snapshot;
+}
+
+std::string_view nameOf(ChannelId channel, const Program &program) {
+  for (const Configuration &configuration : program.configurations) {
+    const auto found = configuration.channelNames.find(channel);
+    if (found != configuration.channelNames.end())
+      return found->second;
+  }
+  return {};
+}
+
+std::string validUtf8(std::string_view bytes) {
+  return llvm::json::isUTF8(bytes) ? std::string(bytes) : llvm::json::fixUTF8(bytes);
+}
+
+std::string describe(const Problem &problem, const std::filesystem::path &file) {
+  std::string lines =
+      text("{0}{1}: {2} [{3}]\n", placeOf(problem.location, file),
+           problem.isError() ? "error" : "warning", problem.message, problem.kind.code);
+  for (const Note &note : problem.notes)
+    lines += text("{0}note: {1}\n",
+                  placeOf(note.location.line > 0 ? note.location : problem.location, file),
+                  note.message);
+  return lines;
+}
+
+Figures figuresOf(const Snapshot &snapshot) {
+  const analysis::Report &report = snapshot.report;
+  Figures figures{.verdict = report.verdict,
+                  .waits = report.waits,
+                  .txnBytes = snapshot.txnBytes,
+                  .bdRuns = report.bdRuns,
+                  .cycles = report.cycles};
+  const auto fullest = std::ranges::max_element(report.banks, {}, [](const analysis::BankUse &use) {
+    return static_cast<double>(use.peak) / use.limit;
+  });
+  if (fullest != report.banks.end()) {
+    figures.peakIds = fullest->peak;
+    figures.idLimit = fullest->limit;
+  }
+  return figures;
+}
+
+Difference diff(const Snapshot &first, const Snapshot &second, const std::stop_token &stop) {
+  Difference difference{.first = figuresOf(first), .second = figuresOf(second)};
+  if (first.hasProgram && second.hasProgram)
+    difference.data =
+        analysis::compareData(first.program, second.program, settingsOf(first.options, stop));
+  else
+    difference.data.detail =
+        text("the {0} schedule cannot be simulated", first.hasProgram ? "second" : "first");
+  return difference;
+}
+
+} // namespace sluice::document

@@ -1,0 +1,203 @@
+#include "engine/document/edit/Channels.h"
+
+#include "engine/ir/Locations.h"
+#include "engine/ir/aiex/CommandOps.h"
+#include "engine/target/Text.h"
+
+#include <llvm/ADT/TypeSwitch.h>
+
+#include <set>
+
+namespace sluice::document::edit {
+namespace {
+
+/// A number in the text that names a channel.
+struct Mention {
+  mlir::Operation *op;
+  ChannelRef channel;
+  /// Of its ir::Field::Channel.
+  int index = 0;
+};
+
+std::optional<ChannelId> channelOfSync(aiex::SyncOp sync) {
+  const auto number = [](mlir::OpFoldResult entry) {
+    return static_cast<int>(aie::constantOf(entry).value_or(-1));
+  };
+  if (number(sync.getMixedColumnNum()) != 1 || number(sync.getMixedRowNum()) != 1)
+    return std::nullopt;
+  return ChannelId{{number(sync.getMixedColumn()), number(sync.getMixedRow())},
+                   number(sync.getMixedDirection()) == 0 ? Direction::S2MM : Direction::MM2S,
+                   number(sync.getMixedChannel())};
+}
+
+std::vector<Mention> mentionsOf(aie::DeviceOp device, const ChannelRef &channel) {
+  std::vector<Mention> mentions;
+  device.walk([&](mlir::Operation *op) {
+    const auto add = [&](const ChannelRef &named, int index = 0) {
+      if (named.tile && named == channel)
+        mentions.push_back({op, named, index});
+    };
+    const auto addPort = [&](mlir::Value tile, Direction direction, Port port, int index = 0) {
+      if (port.bundle == Bundle::Dma)
+        add({tile, direction, port.lane}, index);
+    };
+    const auto addId = [&](std::optional<ChannelId> id) {
+      if (id && id->tile == aie::tileIdOf(channel.tile))
+        add({channel.tile, id->direction, id->index});
+    };
+    const auto switchTile = [&] { return op->getParentOp()->getOperand(0); };
+    if (const std::optional<ChannelRef> named = numberedChannelOf(op))
+      add(*named);
+    llvm::TypeSwitch<mlir::Operation *>(op)
+        .Case([&](aie::FlowOp flow) {
+          addPort(flow.getSource(), Direction::MM2S, flow.getSourcePort());
+          addPort(flow.getDest(), Direction::S2MM, flow.getDestPort(), 1);
+        })
+        .Case([&](aie::ConnectOp connect) {
+          addPort(switchTile(), Direction::MM2S, connect.getSourcePort());
+          addPort(switchTile(), Direction::S2MM, connect.getDestPort(), 1);
+        })
+        .Case([&](aie::PacketSourceOp end) {
+          addPort(end.getTile(), Direction::MM2S, end.getPort());
+        })
+        .Case(
+            [&](aie::PacketDestOp end) { addPort(end.getTile(), Direction::S2MM, end.getPort()); })
+        .Case([&](aie::PacketRulesOp rules) {
+          addPort(switchTile(), Direction::MM2S, rules.getSourcePort());
+        })
+        .Case([&](aie::MasterSetOp set) {
+          addPort(switchTile(), Direction::S2MM, set.getDestPort(), 1);
+        })
+        .Case([&](aiex::PushQueueOp push) { addId(push.getChannelId()); })
+        .Case([&](aiex::SyncOp sync) { addId(channelOfSync(sync)); });
+  });
+  return mentions;
+}
+
+void renumber(Draft &draft, const Mention &mention, int index) {
+  mlir::Operation *op = mention.op;
+  mlir::OpBuilder builder(op);
+  if (auto sync = llvm::dyn_cast<aiex::SyncOp>(op)) {
+    ChannelId channel = *channelOfSync(sync);
+    channel.index = index;
+    aiex::SyncOp::create(builder, op->getLoc(), channel);
+    draft.erase(op);
+    return;
+  }
+  draft.editor().setNumber(op, ir::Field::Channel, index, mention.index);
+  // IDs that were picked for one bank of a memtile are of no use in the other.
+  const bool otherBank = aie::tileKindOf(mention.channel.tile) == TileKind::Memtile &&
+                         (index - mention.channel.index) % 2 != 0;
+  if (const std::optional<Chain> chain = chainFrom(op); chain && otherBank) {
+    for (const aie::DmaBdOp bd : chain->bds) {
+      draft.removeAttribute(bd, "bd_id");
+      draft.removeAttribute(bd, "next_bd_id");
+    }
+  }
+}
+
+/// Whether anything sends or receives on the channel.
+bool isBusy(aie::DeviceOp device, const ChannelRef &channel) {
+  return llvm::any_of(mentionsOf(device, channel), [&](const Mention &mention) {
+    if (auto allocation = llvm::dyn_cast<aie::ShimDmaAllocationOp>(mention.op))
+      return !symbolUsers(device, allocation.getSymName()).empty();
+    return !llvm::isa<aie::FlowOp>(mention.op);
+  });
+}
+
+} // namespace
+
+bool isMentioned(aie::DeviceOp device, const ChannelRef &channel) {
+  return !mentionsOf(device, channel).empty();
+}
+
+std::vector<mlir::Operation *> symbolUsers(aie::DeviceOp device, llvm::StringRef symbol) {
+  std::vector<mlir::Operation *> users;
+  device.walk([&](mlir::Operation *op) {
+    const mlir::WalkResult search =
+        op->getAttrDictionary().walk([&](mlir::FlatSymbolRefAttr reference) {
+          return reference.getValue() == symbol ? mlir::WalkResult::interrupt()
+                                                : mlir::WalkResult::advance();
+        });
+    if (search.wasInterrupted())
+      users.push_back(op);
+  });
+  return users;
+}
+
+std::optional<ChannelRef> channelOf(mlir::Operation *op) {
+  if (const mlir::StringAttr symbol = channelSymbolOf(op))
+    for (auto allocation : op->getParentOfType<aie::DeviceOp>().getOps<aie::ShimDmaAllocationOp>())
+      if (allocation.getSymNameAttr() == symbol)
+        return numberedChannelOf(allocation);
+  return numberedChannelOf(op);
+}
+
+std::optional<BdId> unusedShimId(const Snapshot &snapshot, TileId shim,
+                                 std::optional<BdId> except) {
+  std::set<BdId> used;
+  for (const sim::BdVersion &version : snapshot.trace.bds)
+    if (version.tile == shim)
+      used.insert(version.id);
+  // A sequence that is stuck has not written them all.
+  if (snapshot.program.sequence)
+    for (const Command &command : *snapshot.program.sequence)
+      if (const auto *write = std::get_if<cmd::WriteBd>(&command.action);
+          write && write->tile == shim)
+        used.insert(write->id);
+  for (int id = 0; id < resourcesOf(TileKind::Shim).bds; ++id)
+    if (!used.contains(BdId{id}) && BdId{id} != except)
+      return BdId{id};
+  return std::nullopt;
+}
+
+Result<void> setChannel(Draft &draft, mlir::Operation *op, int index) {
+  const auto device = op->getParentOfType<aie::DeviceOp>();
+  const ChannelRef from = *channelOf(op);
+  const TileKind kind = aie::tileKindOf(from.tile).value_or(TileKind::Shim);
+  if (index >= resourcesOf(kind).channelsPerDirection)
+    return refuse(
+        text("a {0} has only {1} channels each way", kind, resourcesOf(kind).channelsPerDirection),
+        op);
+  const std::vector<Mention> rivals = mentionsOf(device, {from.tile, from.direction, index});
+  if (!rivals.empty())
+    return refuse(text("{0} {1} is already used on line {2}", from.direction, index,
+                       ir::locationOf(rivals.front().op).line),
+                  op);
+
+  const std::vector<Mention> mentions = mentionsOf(device, from);
+  if (llvm::any_of(mentions, [](const Mention &mention) {
+        return llvm::isa<aie::ShimMuxOp>(mention.op->getParentOp());
+      }))
+    return refuse("a shim's channel cannot move once it is routed; open the IR from before routing",
+                  op);
+  for (const Mention &mention : mentions)
+    renumber(draft, mention, index);
+  return {};
+}
+
+void dropIdleFlows(Draft &draft, aie::DeviceOp device, const ChannelRef &channel) {
+  if (isBusy(device, channel))
+    return;
+  std::vector<ChannelRef> ends{channel};
+  for (const Mention &mention : mentionsOf(device, channel)) {
+    auto flow = llvm::dyn_cast<aie::FlowOp>(mention.op);
+    if (!flow)
+      continue;
+    const Port port = mention.index == 0 ? flow.getDestPort() : flow.getSourcePort();
+    const ChannelRef other = mention.index == 0
+                                 ? ChannelRef{flow.getDest(), Direction::S2MM, port.lane}
+                                 : ChannelRef{flow.getSource(), Direction::MM2S, port.lane};
+    if (port.bundle != Bundle::Dma || isBusy(device, other))
+      continue;
+    draft.erase(flow);
+    ends.push_back(other);
+  }
+  for (const ChannelRef &end : ends) {
+    const std::vector<Mention> left = mentionsOf(device, end);
+    if (left.size() == 1 && llvm::isa<aie::ShimDmaAllocationOp>(left.front().op))
+      draft.erase(left.front().op);
+  }
+}
+
+} // namespace sluice::document::edit

@@ -1,0 +1,469 @@
+#include "engine/document/ProblemKinds.h"
+#include "engine/document/edit/Channels.h"
+#include "engine/ir/Locations.h"
+#include "engine/ir/aie/FifoOps.h"
+#include "engine/target/Text.h"
+
+#include <mlir/Dialect/Arith/IR/Arith.h>
+#include <mlir/IR/Dominance.h>
+
+#include <numeric>
+#include <set>
+
+namespace sluice::document::edit {
+namespace {
+
+using Role = SetLock::Role;
+
+bool isConstant(mlir::Operation *op) { return llvm::isa<mlir::arith::ConstantOp>(op); }
+
+/// What a block says about its BD: all but its constants and its link to the next.
+llvm::SmallVector<mlir::Operation *> contentsOf(mlir::Block *block) {
+  llvm::SmallVector<mlir::Operation *> contents;
+  for (mlir::Operation &op : *block)
+    if (!isConstant(&op) && !op.hasTrait<mlir::OpTrait::IsTerminator>())
+      contents.push_back(&op);
+  return contents;
+}
+
+mlir::OpBuilder after(mlir::Operation *op) {
+  return {op->getBlock(), std::next(op->getIterator())};
+}
+
+Result<Chain> linkedChainOf(aie::DmaBdOp bd) {
+  std::optional<Chain> chain = chainOf(bd);
+  if (!chain)
+    return refuse("no start runs this BD", bd);
+  if (llvm::isa<aie::DmaOp>(chain->head))
+    return refuse("the BDs of an aie.dma can be added and removed only in the text", bd);
+  return std::move(*chain);
+}
+
+/// Makes all that led to `block` go where its terminator goes.
+void bypass(Draft &draft, mlir::Block *block) {
+  mlir::Operation *link = block->getTerminator();
+  for (mlir::BlockOperand &use : llvm::make_early_inc_range(block->getUses())) {
+    mlir::Operation *owner = use.getOwner();
+    for (const aie::DmaBdOp bd : owner->getBlock()->getOps<aie::DmaBdOp>())
+      draft.removeAttribute(bd, "next_bd_id");
+    if (link->getNumSuccessors() == 1) {
+      use.set(link->getSuccessor(0));
+      draft.touch(owner);
+    } else {
+      mlir::OpBuilder(owner).clone(*link);
+      draft.erase(owner);
+    }
+  }
+}
+
+/// Takes a BD out of a chain that has others.
+void unlink(Draft &draft, aie::DmaBdOp bd) {
+  mlir::Block *block = bd->getBlock();
+  bypass(draft, block);
+  if (!block->isEntryBlock())
+    return draft.erase(block);
+  for (mlir::Operation *op : contentsOf(block))
+    draft.erase(op);
+}
+
+/// Adds a block after that of `bd`, with copies of `contents`, and returns the BD among them.
+aie::DmaBdOp insertAfter(Draft &draft, aie::DmaBdOp bd,
+                         llvm::ArrayRef<mlir::Operation *> contents) {
+  mlir::Block *block = bd->getBlock();
+  mlir::OpBuilder builder(draft.context());
+  mlir::Block *added = builder.createBlock(block->getParent(), std::next(block->getIterator()));
+  for (mlir::Operation *op : contents)
+    if (!isReset(op))
+      draft.copy(builder, op);
+  mlir::Operation *link = block->getTerminator();
+  builder.clone(*link);
+  builder.setInsertionPoint(link);
+  aie::NextBdOp::create(builder, builder.getUnknownLoc(), added);
+  draft.erase(link);
+
+  const aie::DmaBdOp twin = *added->getOps<aie::DmaBdOp>().begin();
+  draft.removeAttribute(twin, "bd_id");
+  draft.removeAttribute(bd, "next_bd_id");
+  return twin;
+}
+
+void moveLockUse(Draft &draft, Role role, aie::DmaBdOp from, aie::DmaBdOp to) {
+  const aie::UseLockOp use = lockUseOf(from, role);
+  if (!use || lockUseOf(to, role))
+    return;
+  mlir::OpBuilder builder = role == Role::Release ? after(to) : mlir::OpBuilder(to);
+  draft.move(builder, use);
+}
+
+void eraseWithUsers(Draft &draft, mlir::Operation *op) {
+  while (!op->use_empty())
+    eraseWithUsers(draft, *op->user_begin());
+  draft.erase(op);
+}
+
+void eraseStart(Draft &draft, aie::DmaStartOp start) {
+  mlir::Operation *container = start->getParentOp();
+  mlir::Block *rest = start.getNextStart();
+  mlir::OpBuilder builder(start);
+  builder.clone(*rest->getTerminator());
+  draft.erase(start);
+
+  llvm::SmallSetVector<mlir::Block *, 32> reached;
+  reached.insert(&container->getRegion(0).front());
+  for (std::size_t i = 0; i < reached.size(); ++i)
+    reached.insert_range(reached[i]->getSuccessors());
+  llvm::SmallVector<mlir::Block *> dead;
+  for (mlir::Block &block : container->getRegion(0))
+    if (!reached.contains(&block))
+      dead.push_back(&block);
+  for (mlir::Block *block : dead)
+    block->dropAllReferences();
+  for (mlir::Block *block : dead)
+    draft.erase(block);
+  if (reached.size() == 1 && contentsOf(reached.front()).empty() && container->use_empty())
+    draft.erase(container);
+}
+
+/// The waits that took the tokens of a `dma_memcpy_nd` in the simulation.
+llvm::SmallSetVector<mlir::Operation *, 2> waitsFor(const Draft &draft, mlir::Operation *memcpy) {
+  const sim::Trace &trace = draft.snapshot().trace;
+  std::set<SourceLocation> locations;
+  for (const sim::ChannelTrace &channel : trace.channels)
+    for (const sim::Task &task : channel.tasks)
+      if (task.awaitedBy && trace.step(task.pushedBy).command->location == ir::locationOf(memcpy))
+        locations.insert(trace.step(*task.awaitedBy).command->location);
+  llvm::SmallSetVector<mlir::Operation *, 2> waits;
+  for (const SourceLocation location : locations)
+    if (const Result<mlir::Operation *> wait = draft.find(location); wait && isWait(*wait))
+      waits.insert(*wait);
+  return waits;
+}
+
+/// Erases a start, a task or a `dma_memcpy_nd`, and all that is of no use without it.
+void eraseWhole(Draft &draft, mlir::Operation *op) {
+  const auto device = op->getParentOfType<aie::DeviceOp>();
+  const std::optional<ChannelRef> channel = channelOf(op);
+  if (llvm::isa<aiex::MemcpyOp>(op))
+    for (mlir::Operation *wait : waitsFor(draft, op))
+      draft.erase(wait);
+  if (auto start = llvm::dyn_cast<aie::DmaStartOp>(op))
+    eraseStart(draft, start);
+  else
+    eraseWithUsers(draft, op);
+  if (channel)
+    dropIdleFlows(draft, device, *channel);
+}
+
+Result<void> removeBd(Draft &draft, aie::DmaBdOp bd) {
+  if (std::optional<Chain> chain = chainOf(bd); chain && chain->bds.size() == 1) {
+    eraseWhole(draft, chain->head);
+    return {};
+  }
+  return linkedChainOf(bd).map([&](const Chain &chain) {
+    // A lock that guards a group of BDs passes to the next of the group.
+    const auto at = llvm::find(chain.bds, bd);
+    if (!lockUseOf(bd, Role::Release) && at + 1 != chain.bds.end())
+      moveLockUse(draft, Role::Acquire, bd, at[1]);
+    else if (!lockUseOf(bd, Role::Acquire) && at != chain.bds.begin())
+      moveLockUse(draft, Role::Release, bd, at[-1]);
+    unlink(draft, bd);
+  });
+}
+
+Result<void> removeFifo(Draft &draft, aie::FifoOp fifo) {
+  const std::vector<mlir::Operation *> users =
+      symbolUsers(fifo->getParentOfType<aie::DeviceOp>(), fifo.getSymName());
+  for (mlir::Operation *user : users) {
+    auto link = llvm::dyn_cast<aie::FifoLinkOp>(user);
+    if (user->getParentOfType<aie::CoreOp>() ||
+        (link && link.getFifoIns().size() + link.getFifoOuts().size() > 2))
+      return refuse(
+          text("@{0} is still used on line {1}", fifo.getSymName(), ir::locationOf(user).line),
+          fifo);
+  }
+  for (mlir::Operation *user : users)
+    eraseWithUsers(draft, user);
+  draft.erase(fifo);
+  return {};
+}
+
+/// The copy has an ID of its own, and a wait wherever the original has one.
+Result<mlir::Operation *> duplicateMemcpy(Draft &draft, aiex::MemcpyOp memcpy) {
+  const Transfer *transfer = draft.snapshot().transferAt(ir::locationOf(memcpy));
+  const bool known =
+      draft.snapshot().hasProgram && transfer != nullptr && !transfer->channels.empty();
+  const std::optional<BdId> id =
+      known ? unusedShimId(draft.snapshot(), transfer->channels.front().tile) : std::nullopt;
+  if (!id)
+    return refuse("no BD ID of its shim is known to be free for another transfer", memcpy);
+  for (mlir::Operation *wait : waitsFor(draft, memcpy)) {
+    mlir::OpBuilder builder = after(wait);
+    draft.copy(builder, wait);
+  }
+  mlir::OpBuilder builder = after(memcpy);
+  auto twin = llvm::cast<aiex::MemcpyOp>(draft.copy(builder, memcpy));
+  twin.setId(raw(*id));
+  return twin.getOperation();
+}
+
+Result<mlir::Operation *> duplicate(Draft &draft, mlir::Operation *op, bool sharesLocks) {
+  if (auto memcpy = llvm::dyn_cast<aiex::MemcpyOp>(op))
+    return duplicateMemcpy(draft, memcpy);
+  auto bd = llvm::dyn_cast<aie::DmaBdOp>(op);
+  if (!bd)
+    return refuse("only a dma_bd or a dma_memcpy_nd can be duplicated", op);
+  return linkedChainOf(bd).map([&](const Chain &) {
+    llvm::SmallVector<mlir::Operation *> contents = contentsOf(bd->getBlock());
+    if (sharesLocks)
+      llvm::erase_if(contents, llvm::IsaPred<aie::UseLockOp>);
+    const aie::DmaBdOp twin = insertAfter(draft, bd, contents);
+    if (sharesLocks)
+      moveLockUse(draft, Role::Release, bd, twin);
+    return static_cast<mlir::Operation *>(twin);
+  });
+}
+
+bool hasBothLocks(aie::DmaBdOp bd) {
+  return lockUseOf(bd, Role::Acquire) && lockUseOf(bd, Role::Release);
+}
+
+/// The pattern of one run, if it alone says what the op moves.
+Result<Pattern> plainPatternOf(mlir::Operation *op) {
+  if (!llvm::isa<aie::DmaBdOp, aiex::MemcpyOp>(op))
+    return refuse("only a dma_bd or a dma_memcpy_nd can be split or merged", op);
+  Pattern pattern = patternOf(op);
+  if (!pattern.isKnown())
+    return refuse("the sequence computes some of its numbers", op);
+  if (op->getAttr("pad_dimensions") || op->getAttr("packet") ||
+      !op->getBlock()->getOps<aie::DmaBdPacketOp>().empty())
+    return refuse("its padding or packet header belongs to the BD as a whole", op);
+  if (iterates(op, pattern.axes.size()) && pattern.axes.front().size == 1)
+    pattern.axes.erase(pattern.axes.begin());
+  if (op->getAttr("iteration") || op->getAttr("offset_parameter") ||
+      iterates(op, pattern.axes.size()))
+    return refuse("it moves other data at each run", op);
+  if (!pattern.axes.empty() && volumeOf(pattern.axes) != pattern.length)
+    return refuse("its length is not the product of its sizes", op);
+  return pattern;
+}
+
+/// The op that moves the same buffer next on the same channel.
+Result<mlir::Operation *> partnerOf(mlir::Operation *op) {
+  if (auto bd = llvm::dyn_cast<aie::DmaBdOp>(op))
+    return linkedChainOf(bd).and_then([&](const Chain &chain) -> Result<mlir::Operation *> {
+      if (chain.bds.back() == bd)
+        return refuse("it is the last BD of its chain", op);
+      const aie::DmaBdOp next = llvm::find(chain.bds, bd)[1];
+      if (lockUseOf(bd, Role::Release) || lockUseOf(next, Role::Acquire) ||
+          !next->getBlock()->getSinglePredecessor() ||
+          llvm::any_of(contentsOf(next->getBlock()), isReset))
+        return refuse("a lock, a reset or a loop comes between it and the next BD", op);
+      return static_cast<mlir::Operation *>(next);
+    });
+  for (mlir::Operation *next = op->getNextNode(); next != nullptr && !isWait(next);
+       next = next->getNextNode())
+    if (llvm::isa<aiex::MemcpyOp>(next) && channelSymbolOf(next) == channelSymbolOf(op))
+      return next;
+  return refuse("no other transfer follows on its channel before the next wait", op);
+}
+
+/// The locks of a BD go with it if it has both, and otherwise stay at the ends of their group.
+Result<void> moveBd(Draft &draft, aie::DmaBdOp bd, aie::DmaBdOp anchor, Move::Side side) {
+  const std::vector<aie::DmaBdOp> old = chainOf(bd).value_or(Chain()).bds;
+  if (!llvm::is_contained(old, anchor))
+    return refuse("a BD can move only within its chain", bd);
+  std::vector<aie::DmaBdOp> order = old;
+  std::erase(order, bd);
+  order.insert(llvm::find(order, anchor) + (side == Move::Side::After ? 1 : 0), bd);
+
+  const auto places = llvm::make_filter_range(
+      llvm::zip(old, order), [](auto pair) { return std::get<0>(pair) != std::get<1>(pair); });
+  const bool withLocks =
+      llvm::all_of(places, [](auto pair) { return hasBothLocks(std::get<0>(pair)); });
+  std::vector<std::pair<aie::DmaBdOp, llvm::SmallVector<mlir::Operation *>>> moves;
+  for (const auto [place, arriving] : places) {
+    llvm::SmallVector<mlir::Operation *> contents = contentsOf(arriving->getBlock());
+    llvm::erase_if(contents, [&](mlir::Operation *op) {
+      return isReset(op) || (!withLocks && llvm::isa<aie::UseLockOp>(op));
+    });
+    moves.emplace_back(place, std::move(contents));
+  }
+  for (auto &[place, contents] : moves) {
+    mlir::OpBuilder builder(place);
+    for (mlir::Operation *op : contents) {
+      // IDs belong to the place in the chain.
+      if (auto twin = llvm::dyn_cast<aie::DmaBdOp>(draft.copy(builder, op))) {
+        twin.setBdIdAttr(place.getBdIdAttr());
+        twin.setNextBdIdAttr(place.getNextBdIdAttr());
+      }
+    }
+  }
+  for (const auto &[place, contents] : moves)
+    for (mlir::Operation *op : contents)
+      draft.erase(op);
+  return {};
+}
+
+Result<void> moveReset(Draft &draft, mlir::Operation *reset, mlir::Operation *anchor,
+                       Move::Side side) {
+  const auto neighbours = reset->getBlock()->getOps<aie::DmaBdOp>();
+  if (neighbours.empty() || !llvm::is_contained(chainOf(*neighbours.begin()).value_or(Chain()).bds,
+                                                llvm::dyn_cast<aie::DmaBdOp>(anchor)))
+    return refuse("a reset can move only to another BD of its chain", reset);
+  const llvm::SmallVector<mlir::Operation *> contents = contentsOf(anchor->getBlock());
+  mlir::OpBuilder builder =
+      side == Move::Side::After ? after(contents.back()) : mlir::OpBuilder(contents.front());
+  draft.move(builder, reset);
+  return {};
+}
+
+/// A BD stands for its task: the op that configures it, then its start if it has just one.
+llvm::SmallVector<mlir::Operation *, 2> stepsOf(mlir::Operation *op) {
+  if (!isTask(op->getParentOp()))
+    return {op};
+  llvm::SmallVector<mlir::Operation *, 2> steps{op->getParentOp()};
+  llvm::copy_if(op->getParentOp()->getUsers(), std::back_inserter(steps),
+                llvm::IsaPred<aiex::StartTaskOp>);
+  steps.resize(steps.size() == 2 ? 2 : 1);
+  return steps;
+}
+
+Result<void> moveInSequence(Draft &draft, mlir::Operation *op, mlir::Operation *anchor,
+                            Move::Side side) {
+  const auto sequence = op->getParentOfType<aie::RuntimeSequenceOp>();
+  if (sequence ? !sequence->isProperAncestor(anchor) : op->getBlock() != anchor->getBlock())
+    return refuse("it can move only within its sequence", op);
+  const llvm::SmallVector<mlir::Operation *, 2> anchors = stepsOf(anchor);
+  mlir::Operation *beside = side == Move::Side::After ? anchors.back() : anchors.front();
+  if (llvm::is_contained(stepsOf(op), beside))
+    return {};
+  const SourceLocation location = ir::locationOf(op);
+  llvm::SmallVector<mlir::Operation *, 2> moved;
+  for (mlir::Operation *step : stepsOf(op)) {
+    mlir::OpBuilder builder = !moved.empty()              ? after(moved.back())
+                              : side == Move::Side::After ? after(beside)
+                                                          : mlir::OpBuilder(beside);
+    moved.push_back(draft.move(builder, step));
+  }
+
+  const mlir::DominanceInfo dominance;
+  bool ordered = true;
+  for (mlir::Operation *step : moved) {
+    step->walk([&](mlir::Operation *user) {
+      for (const mlir::Value operand : user->getOperands())
+        ordered = ordered && dominance.properlyDominates(operand, user);
+    });
+    for (mlir::Operation *user : step->getUsers())
+      ordered = ordered && dominance.properlyDominates(step, user);
+  }
+  if (!ordered)
+    return fail(problem::cannotEdit, "there, a task or a value would be used before it is defined",
+                location);
+  return {};
+}
+
+} // namespace
+
+Result<void> apply(Draft &draft, const Remove &edit) {
+  return draft.find(edit.what).and_then([&](mlir::Operation *op) -> Result<void> {
+    if (auto bd = llvm::dyn_cast<aie::DmaBdOp>(op))
+      return removeBd(draft, bd);
+    if (auto fifo = llvm::dyn_cast<aie::FifoOp>(op))
+      return removeFifo(draft, fifo);
+    if (llvm::isa<aiex::MemcpyOp>(op))
+      eraseWhole(draft, op);
+    else if (isWait(op) || isReset(op))
+      draft.erase(op);
+    else
+      return refuse("this op can be deleted only in the text", op);
+    return {};
+  });
+}
+
+Result<void> apply(Draft &draft, const Duplicate &edit) {
+  return draft.find(edit.transfer)
+      .and_then([&](mlir::Operation *op) {
+        auto bd = llvm::dyn_cast<aie::DmaBdOp>(op);
+        return duplicate(draft, op, bd && !hasBothLocks(bd));
+      })
+      .map([](mlir::Operation *) {});
+}
+
+Result<void> apply(Draft &draft, const Move &edit) {
+  const Result<mlir::Operation *> op = draft.find(edit.what);
+  const Result<mlir::Operation *> anchor = draft.find(edit.anchor);
+  if (!op || !anchor)
+    return tl::unexpected(op ? anchor.error() : op.error());
+  if (*op == *anchor)
+    return {};
+  if (isReset(*op))
+    return moveReset(draft, *op, *anchor, edit.side);
+  mlir::Operation *parent = (*op)->getParentOp();
+  if (auto bd = llvm::dyn_cast<aie::DmaBdOp>(*op);
+      bd && (!isTask(parent) || parent == (*anchor)->getParentOp()))
+    return moveBd(draft, bd, llvm::dyn_cast<aie::DmaBdOp>(*anchor), edit.side);
+  return moveInSequence(draft, *op, *anchor, edit.side);
+}
+
+Result<void> apply(Draft &draft, const Split &edit) {
+  const Result<mlir::Operation *> op = draft.find(edit.transfer);
+  const Result<Pattern> pattern = op.and_then(plainPatternOf);
+  if (!pattern)
+    return tl::unexpected(pattern.error());
+  const std::int64_t bits =
+      std::max<std::int64_t>(aie::elementBitsOf((*op)->getOperand(0).getType()), 1);
+  const auto halves = halvesOf(*pattern, std::lcm(bits, 8 * bytesPerWord) / bits);
+  if (!halves)
+    return refuse("it is too short to be split into whole words", *op);
+  return duplicate(draft, *op, /*sharesLocks=*/true)
+      .and_then([&](mlir::Operation *twin) { return draft.setPattern(twin, halves->second); })
+      .and_then([&] { return draft.setPattern(*op, halves->first); });
+}
+
+Result<void> apply(Draft &draft, const Merge &edit) {
+  const Result<mlir::Operation *> op = draft.find(edit.transfer);
+  const Result<Pattern> first = op.and_then(plainPatternOf);
+  const Result<mlir::Operation *> next =
+      first.and_then([&](const Pattern &) { return partnerOf(*op); });
+  const Result<Pattern> second = next.and_then(plainPatternOf);
+  if (!second)
+    return tl::unexpected(second.error());
+  if ((*op)->getOperand(0) != (*next)->getOperand(0))
+    return refuse("the next transfer on its channel moves another buffer", *op);
+  const std::optional<Pattern> both = joined(*first, *second);
+  if (!both)
+    return refuse("no single pattern of sizes and strides covers it and the next transfer", *op);
+
+  auto bd = llvm::dyn_cast<aie::DmaBdOp>(*op);
+  const Transfer *transfer = draft.snapshot().transferAt(edit.transfer);
+  if (transfer == nullptr || std::ssize(both->axes) > transfer->maxAxes ||
+      iterates(*op, both->axes.size()))
+    return refuse(
+        text("together they need {0} dimensions, more than this BD has", both->axes.size()), *op);
+  if (!both->axes.empty() && both->axes.front().stride == 0 && bd)
+    return refuse("both move the same words, and a BD's stride cannot be 0", *op);
+
+  if (bd) {
+    moveLockUse(draft, Role::Release, llvm::cast<aie::DmaBdOp>(*next), bd);
+    unlink(draft, llvm::cast<aie::DmaBdOp>(*next));
+    return draft.setPattern(*op, *both);
+  }
+  // One token is left, so one of the two waits goes: the earlier, which came before all had moved.
+  const auto ownWaits = waitsFor(draft, *op);
+  if (!waitsFor(draft, *next).empty())
+    for (mlir::Operation *wait : ownWaits)
+      draft.erase(wait);
+  if (llvm::cast<aiex::MemcpyOp>(*next).getIssueToken() &&
+      !llvm::cast<aiex::MemcpyOp>(*op).getIssueToken())
+    draft.editor().setAttribute(*op, "issue_token", mlir::BoolAttr::get(draft.context(), true));
+  draft.erase(*next);
+  return draft.setPattern(*op, *both);
+}
+
+Result<void> apply(Draft &draft, const InsertReset &edit) {
+  return draft.find(edit.transfer).and_then([&](mlir::Operation *op) -> Result<void> {
+    return refuse("a reset goes before a BD of a chain that starts when the design is loaded", op);
+  });
+}
+
+} // namespace sluice::document::edit

@@ -1,0 +1,143 @@
+#include "engine/document/edit/TransferOps.h"
+
+#include "engine/ir/aie/FifoOps.h"
+#include "engine/ir/aiex/CommandOps.h"
+
+#include <llvm/ADT/TypeSwitch.h>
+
+namespace sluice::document::edit {
+namespace {
+
+std::int64_t numberOf(mlir::OpFoldResult number) {
+  return aie::constantOf(number).value_or(unknown);
+}
+
+template <typename Op>
+std::vector<Step> axesOf(Op op) {
+  std::vector<Step> axes;
+  for (const auto [size, stride] : llvm::zip(op.getMixedSizes(), op.getMixedStrides()))
+    axes.push_back({numberOf(size), numberOf(stride)});
+  return axes;
+}
+
+std::int64_t offsetOf(aiex::MemcpyOp op, const std::vector<Step> &axes) {
+  std::int64_t sum = 0;
+  for (const auto [entry, axis] : llvm::zip(op.getMixedOffsets(), axes)) {
+    const std::int64_t steps = numberOf(entry);
+    std::int64_t term = 0;
+    if (steps == 0 || axis.stride == 0)
+      continue;
+    if (steps == unknown || axis.stride == unknown ||
+        llvm::MulOverflow(steps, axis.stride, term) != 0 || llvm::AddOverflow(sum, term, sum) != 0)
+      return unknown;
+  }
+  return sum;
+}
+
+void follow(mlir::Block *block, Chain &chain) {
+  llvm::SmallPtrSet<mlir::Block *, 16> seen;
+  while (block != nullptr && seen.insert(block).second) {
+    llvm::append_range(chain.bds, block->getOps<aie::DmaBdOp>());
+    auto next = block->empty() ? nullptr : llvm::dyn_cast<aie::NextBdOp>(block->back());
+    block = next ? next.getDest() : nullptr;
+  }
+  chain.circular = block != nullptr;
+}
+
+} // namespace
+
+std::optional<Chain> chainFrom(mlir::Operation *op) {
+  Chain chain{op};
+  if (auto start = llvm::dyn_cast<aie::DmaStartOp>(op)) {
+    follow(start.getFirstBd(), chain);
+  } else if (auto dma = llvm::dyn_cast<aie::DmaOp>(op)) {
+    for (mlir::Region &region : dma.getBds())
+      llvm::append_range(chain.bds, region.getOps<aie::DmaBdOp>());
+    chain.circular = dma.getLoop();
+  } else if ((isTask(op) || llvm::isa<aie::BdChainOp>(op)) && !op->getRegion(0).empty()) {
+    follow(&op->getRegion(0).front(), chain);
+  } else {
+    return std::nullopt;
+  }
+  return chain;
+}
+
+std::optional<Chain> chainOf(aie::DmaBdOp bd) {
+  if (!aie::isDmaContainer(bd->getParentOp()))
+    return chainFrom(bd->getParentOp());
+  for (const aie::DmaStartOp start : bd->getParentRegion()->getOps<aie::DmaStartOp>())
+    if (std::optional<Chain> chain = chainFrom(start); llvm::is_contained(chain->bds, bd))
+      return chain;
+  return std::nullopt;
+}
+
+bool isTask(mlir::Operation *op) {
+  return llvm::isa<aiex::ConfigureTaskOp, aiex::ConfigureTaskForOp>(op);
+}
+
+bool isWait(mlir::Operation *op) {
+  return llvm::isa<aiex::DmaWaitOp, aiex::AwaitTaskOp, aiex::SyncOp, aiex::MaskPollOp>(op) ||
+         op->getName().getStringRef() == "amdaie.npu.dma_wait";
+}
+
+bool isReset(mlir::Operation *op) { return op->getName().getStringRef() == "sluice.bd_id_reset"; }
+
+aie::UseLockOp lockUseOf(aie::DmaBdOp bd, SetLock::Role role) {
+  for (aie::UseLockOp use : bd->getBlock()->getOps<aie::UseLockOp>())
+    if (use.isRelease() == (role == SetLock::Role::Release))
+      return use;
+  return nullptr;
+}
+
+bool ChannelRef::operator==(const ChannelRef &other) const {
+  const std::optional<TileId> id = aie::tileIdOf(tile);
+  return direction == other.direction && index == other.index &&
+         (tile == other.tile || (id && id == aie::tileIdOf(other.tile)));
+}
+
+std::optional<ChannelRef> numberedChannelOf(mlir::Operation *op) {
+  using Found = std::optional<ChannelRef>;
+  return llvm::TypeSwitch<mlir::Operation *, Found>(op)
+      .Case<aie::DmaStartOp, aie::DmaOp>([](auto start) {
+        return ChannelRef{start->getParentOp()->getOperand(0), start.getChannelDir(),
+                          static_cast<int>(start.getChannelIndex())};
+      })
+      .Case([](aie::ShimDmaAllocationOp allocation) {
+        return ChannelRef{allocation.getTile(), allocation.getChannelDir(),
+                          static_cast<int>(allocation.getChannelIndex())};
+      })
+      .Case<aiex::ConfigureTaskOp, aiex::StartBdChainOp, aiex::ChannelResetOp>([](auto task) {
+        return ChannelRef{task.getTile(), task.getDirection(), static_cast<int>(task.getChannel())};
+      })
+      .Default(Found());
+}
+
+mlir::StringAttr channelSymbolOf(mlir::Operation *op) {
+  if (auto memcpy = llvm::dyn_cast<aiex::MemcpyOp>(op))
+    return memcpy.getMetadataAttr().getAttr();
+  auto task = llvm::dyn_cast<aiex::ConfigureTaskForOp>(op);
+  return task ? task.getAllocAttr().getAttr() : nullptr;
+}
+
+Pattern patternOf(mlir::Operation *op) {
+  if (auto bd = llvm::dyn_cast<aie::DmaBdOp>(op))
+    return {numberOf(bd.getMixedOffset()), numberOf(bd.getMixedLength()), axesOf(bd)};
+  if (auto fifo = llvm::dyn_cast<aie::FifoOp>(op)) {
+    Pattern pattern{.length = fifo.getObjectType(0).getNumElements()};
+    if (const aie::DimensionsAttr dimensions = fifo.getDimensions(0))
+      for (const aie::DimensionAttr dimension : dimensions)
+        pattern.axes.push_back({dimension.getSize(), dimension.getStride()});
+    return pattern;
+  }
+  const auto memcpy = llvm::cast<aiex::MemcpyOp>(op);
+  std::vector<Step> axes = axesOf(memcpy);
+  return {offsetOf(memcpy, axes), volumeOf(axes), std::move(axes)};
+}
+
+bool iterates(mlir::Operation *op, std::size_t axisCount) {
+  mlir::Operation *parent = op->getParentOp();
+  return axisCount == maxDimensions && llvm::isa<aie::DmaBdOp>(op) &&
+         (isTask(parent) || llvm::isa<aie::BdChainOp>(parent));
+}
+
+} // namespace sluice::document::edit
