@@ -6,8 +6,8 @@
 #include <string>
 
 /// Comparisons of what commands do, however they are spelled. BDs count as equal if they generate
-/// the same addresses with the same locks and packets. Their IDs, burst sizes and cache hints do
-/// not count, nor does how often a register is written on the way to its value.
+/// the same addresses with the same locks and packets. Burst sizes and cache hints do not
+/// count, nor does how often a register is written on the way to its value.
 namespace sluice::binary {
 
 struct Difference {
@@ -22,6 +22,7 @@ struct Freedoms {
   bool lockIds = false;
   /// Tile buffers may lie elsewhere, if equal addresses stay equal and distinct ones distinct.
   bool addresses = false;
+  bool bdIds = true;
 };
 
 /// The first difference in the pushes and waits, in the chain that a push starts, or in what is
@@ -30,7 +31,8 @@ std::optional<Difference> compareEffects(const Commands &first, const Commands &
                                          Freedoms freedoms = {});
 
 /// The first difference in which endpoints are connected, in a channel's tasks, or in the locks'
-/// initial values. Core programs, memory contents and trace registers do not count.
+/// initial values. Core programs, memory contents, trace registers and the routes of tokens do
+/// not count.
 std::optional<Difference> compareEffects(const Configuration &first, const Configuration &second,
                                          Freedoms freedoms = {});
 

@@ -12,12 +12,16 @@ Result<Blob> exportSequence(const Program &program);
 /// The first configuration as a TXN. It has core programs only if it was read from a binary.
 Blob exportConfiguration(const Program &program);
 
-/// An xclbin of the first configuration. Fails if that needs core programs which it does not hold.
+/// The first core whose compiled program is not part of the setup.
+std::optional<Core> coreWithoutProgram(const Configuration &configuration);
+
+/// An xclbin of the first configuration. Fails if that has a core without a program.
 Result<Blob> exportXclbin(const Program &program);
 
 /// A copy of `xclbin` with the locks, BDs, channels and routes of the Program's first
 /// configuration. Core programs, memory contents and all other registers stay. Whether the cores
-/// suit the new configuration is for the caller to establish.
-Result<Blob> rewriteXclbin(BlobView xclbin, const Program &program);
+/// suit the new configuration is for the caller to establish. `kernel` counts among
+/// Xclbin::kernels().
+Result<Blob> rewriteXclbin(BlobView xclbin, const Program &program, std::size_t kernel = 0);
 
 } // namespace sluice::binary

@@ -20,6 +20,9 @@ struct BinaryFile {
   /// For messages and the listing's headings.
   std::string name;
   BlobView contents;
+  /// Which of Xclbin::kernels(). If an xclbin has several and this is empty, the first is read and
+  /// the verdict is undecided.
+  std::optional<std::size_t> kernel;
 };
 
 struct Imported {

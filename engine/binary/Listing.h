@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/program/Command.h"
+#include "engine/program/Program.h"
 
 #include <string>
 
@@ -15,5 +15,11 @@ std::string listingOf(const Commands &commands);
 
 /// "memtile (0,1) BD 3 word 7", "shim (0,0) MM2S 0 status" and so on.
 std::string describe(Address address);
+
+/// The source, the packet ID if there is one, and the destinations.
+std::string describe(const Flow &flow);
+
+/// The fields that are in use, as `key=value`.
+std::string describe(TileId tile, const Bd &bd);
 
 } // namespace sluice::binary

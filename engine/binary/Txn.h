@@ -28,4 +28,7 @@ Result<Txn> decodeTxn(BlobView file);
 /// Whether `file` starts as a TXN does, in either form.
 bool looksLikeTxn(BlobView file);
 
+/// Whether the operation is known to leave the array as it is.
+bool isInert(const cmd::Verbatim &verbatim);
+
 } // namespace sluice::binary
