@@ -1,6 +1,7 @@
 #include "engine/ir/Dialects.h"
 
 #include "engine/ir/aiex/Dialect.h"
+#include "engine/ir/reading/Masks.h"
 
 #include <mlir/Dialect/Affine/IR/AffineOps.h>
 #include <mlir/Dialect/Arith/IR/Arith.h>
@@ -28,7 +29,7 @@ std::unique_ptr<mlir::MLIRContext> createContext() {
       std::make_unique<mlir::MLIRContext>(registry, mlir::MLIRContext::Threading::DISABLED);
   context->allowUnregisteredDialects();
   context->printOpOnDiagnostic(false);
-  context->loadDialect<aie::AieDialect, aiex::AiexDialect>();
+  context->loadDialect<aie::AieDialect, aiex::AiexDialect, MaskDialect>();
   return context;
 }
 

@@ -34,13 +34,30 @@ public:
   [[nodiscard]] TextChanges changes();
 
 private:
+  class Printer;
+
+  /// A token that is to be replaced: by `text`, or else by the name of a value, which may be new.
+  struct TokenChange {
+    ByteRange range;
+    std::string text;
+    mlir::Value value;
+  };
+  struct OpChanges {
+    /// If set, the others are void.
+    bool printAnew = false;
+    std::vector<TokenChange> tokens;
+    llvm::SetVector<mlir::StringAttr> attributes;
+  };
+
+  void changeToken(mlir::Operation *op, TokenChange change);
+  void eraseText(std::optional<ByteRange> range);
+
   Source &m_source;
-  /// Changes to tokens, which are void if their op is printed anew or erased.
-  std::vector<std::pair<mlir::Operation *, TextChange>> m_tokenChanges;
-  llvm::SetVector<mlir::Operation *> m_modified;
+  llvm::DenseMap<mlir::Operation *, OpChanges> m_changes;
   std::vector<ByteRange> m_erased;
-  /// Tokens that are to name a value, which may be new.
-  std::vector<std::tuple<mlir::Operation *, ByteRange, mlir::Value>> m_uses;
+  /// What was read but has no text of its own, such as implicit terminators and entry blocks.
+  llvm::DenseSet<mlir::Operation *> m_implicitOps;
+  llvm::DenseSet<mlir::Block *> m_implicitBlocks;
 };
 
 } // namespace sluice::ir

@@ -21,6 +21,9 @@ struct ReadOptions {
   bool mapSource = false;
   /// Whose `aie` dialect it is. Needed only after the problem `ambiguous-compiler`.
   std::optional<Compiler> compiler;
+  /// Whether to hand over a well-formed module that breaks a rule, so that it can be mended. Such a
+  /// module must not be lowered.
+  bool keepBroken = false;
 };
 
 /// A text that has been read. Whatever its generation, the module holds each op in one form:

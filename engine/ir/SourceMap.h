@@ -27,7 +27,7 @@ struct FieldToken {
 };
 
 /// Where each op, block and value that was read stands in the user's text. It knows nothing of
-/// those that are made later, and of an erased one until its address is used again.
+/// those that are made later.
 class SourceMap {
 public:
   /// `parsed` is the copy of `text`, masked but of the same length, that `state` points into.
@@ -50,11 +50,15 @@ public:
                                                        llvm::StringRef name) const;
   /// The op's own dictionary, braces included.
   [[nodiscard]] std::optional<ByteRange> findDictionary(mlir::Operation *op) const;
+  /// The names in the `<{...}>` of generic form.
+  [[nodiscard]] std::vector<llvm::StringRef> propertiesOf(mlir::Operation *op) const;
   /// The innermost op that holds this byte.
   [[nodiscard]] mlir::Operation *opAt(std::size_t offset) const;
 
-  /// Call this before erasing or replacing an op that was read.
+  /// Call this before erasing what was read. It covers all that is inside.
   void forget(mlir::Operation *op);
+  void forget(mlir::Block *block);
+  /// Lets a new op stand for the text of one that was read.
   void transfer(mlir::Operation *from, mlir::Operation *to);
 
 private:
@@ -70,6 +74,7 @@ private:
   };
 
   [[nodiscard]] std::vector<ByteRange> dictionariesOf(mlir::Operation *op) const;
+  void forgetOnly(mlir::Block *block);
 
   std::string m_text;
   llvm::DenseMap<mlir::Operation *, OpText> m_ops;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/ir/Syntax.h"
+#include "engine/program/Problem.h"
 
 #include <mlir/IR/BuiltinOps.h>
 
@@ -15,5 +16,7 @@ llvm::SmallVector<mlir::Operation *> respell(mlir::Operation *op, Syntax syntax)
 
 /// The text of the module in that generation. The module is left as it is.
 std::string write(mlir::ModuleOp module, Syntax syntax);
+/// The same, with the location of the op that each line, from the first, belongs to.
+std::string write(mlir::ModuleOp module, Syntax syntax, std::vector<SourceLocation> &lines);
 
 } // namespace sluice::ir

@@ -1,0 +1,4 @@
+find_program(SLUICE_LIT lit HINTS ${LLVM_TOOLS_BINARY_DIR} REQUIRED)
+add_test(NAME lit COMMAND ${SLUICE_LIT} --succinct --verbose ${CMAKE_CURRENT_SOURCE_DIR}
+  --param bin=${CMAKE_RUNTIME_OUTPUT_DIRECTORY} --param tools=${LLVM_TOOLS_BINARY_DIR}
+  --param scratch=${CMAKE_CURRENT_BINARY_DIR})

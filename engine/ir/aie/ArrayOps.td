@@ -15,6 +15,8 @@ def DeviceOp : AieOp<"device", [NativeOpTrait<"SymbolTable">, IsolatedFromAbove,
   let hasRegionVerifier = 1;
   let extraClassDeclaration = [{
     Device getTarget();
+    /// Reports a device that is not an NPU that Sluice knows.
+    static mlir::LogicalResult checkTarget(mlir::Location location, std::int64_t device);
     /// Never empty after reading.
     llvm::StringRef getName() { return getSymName().value_or("main"); }
   }];

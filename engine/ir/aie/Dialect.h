@@ -44,6 +44,9 @@ std::optional<Bytes> sizeOf(mlir::Type memref);
 /// i32 is sign-extended and a ui32 is not, so cast addresses and register values to 32 bits.
 std::optional<std::int64_t> constantOf(mlir::OpFoldResult number);
 
+/// An i32 attribute, or an i64 if the number needs one.
+mlir::IntegerAttr literalAttr(mlir::MLIRContext *context, std::int64_t number);
+
 /// For generated code.
 /// @{
 bool isNumber(mlir::Attribute attribute);

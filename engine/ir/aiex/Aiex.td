@@ -17,7 +17,6 @@ def AiexDialect : Dialect {
   private:
     void addCommandOps();
     void addTaskOps();
-    void addShorthandOps();
   }];
 }
 
