@@ -16,6 +16,8 @@ function(sluice_add_precompiled_header kind)
 endfunction()
 
 add_compile_options("$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")
+# Programs are compiled like libraries, so that both can use the same one.
+set(CMAKE_CXX_COMPILE_OPTIONS_PIE -fPIC)
 sluice_add_precompiled_header(plain)
 sluice_add_precompiled_header(mlir)
 sluice_add_precompiled_header(qt Qt6::Widgets)

@@ -1,0 +1,298 @@
+#include "engine/analysis/Check.h"
+
+#include "engine/analysis/Arbitration.h"
+#include "engine/analysis/Deadlock.h"
+#include "engine/analysis/Dependencies.h"
+#include "engine/analysis/LockOrder.h"
+#include "engine/analysis/ProblemKinds.h"
+#include "engine/analysis/Races.h"
+#include "engine/analysis/Resources.h"
+#include "engine/analysis/SequenceSafety.h"
+#include "engine/analysis/Warnings.h"
+#include "engine/sim/Simulator.h"
+#include "engine/target/Text.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+#include <algorithm>
+
+namespace sluice::analysis {
+namespace {
+
+using sim::Outcome;
+using sim::Trace;
+
+bool has(const Problems &problems, ProblemKind kind) {
+  return std::ranges::count(problems, kind, &Problem::kind) > 0;
+}
+
+/// Applies the verdict rule to a run with the least buffering, and to one in which all that can
+/// happen does.
+class Judge {
+public:
+  Judge(const Program &program, const sim::Settings &settings, const Trace &least)
+      : m_program(program), m_settings(settings), m_least(least) {
+    if (!least.exhaustive &&
+        (least.outcome == Outcome::Finished || least.outcome == Outcome::Stuck)) {
+      sim::Settings generous = settings;
+      generous.buffering = sim::Buffering::Most;
+      generous.patientFirmware = true;
+      m_most = sim::simulate(program, generous);
+    }
+  }
+
+  Report judge() && {
+    const Trace &trace = m_most ? *m_most : m_least;
+    if (trace.outcome == Outcome::Cancelled) {
+      m_report.problems.push_back({problem::cancelled, "the check was cancelled"});
+      return std::move(m_report);
+    }
+    const Narrator narrator(m_program, trace, m_least);
+    const Narrator shown(m_program, m_least, m_least);
+    HappensBefore order(trace);
+    addFirmwareDependencies(trace, order);
+    // Of a run that was given up, only the use of BD IDs is wanted.
+    if (trace.outcome != Outcome::LimitReached) {
+      addStreamDependencies(trace, order);
+      m_findings = orderLocks(narrator, order);
+    }
+    SequenceSafety safety = checkSequence(narrator, order);
+    m_report.banks = bankUseOf(m_least, safety.tenures);
+    m_report.problems = checkFit(shown, m_report.banks);
+
+    if (trace.outcome == Outcome::LimitReached) {
+      m_findings.push_back({problem::eventLimit,
+                            text("the simulation was given up after {0} BD runs; the limit is {1} "
+                                 "events, and less while a wait makes no progress",
+                                 trace.bdRunCount(), m_settings.eventLimit),
+                            trace.commands.back().command->location});
+    } else {
+      llvm::append_range(m_findings, safety.problems);
+      llvm::append_range(m_findings, checkArbitration(narrator, order));
+      if (trace.outcome == Outcome::Stuck)
+        judgeStuck(narrator);
+      else
+        judgeFinished(narrator, shown, order);
+    }
+    addFaults(trace);
+    llvm::append_range(m_report.problems, m_findings);
+    llvm::append_range(m_report.problems, findWarnings(shown));
+    m_report.repeatable =
+        safety.leavesNoTask && !trace.dispatches.empty() && trace.dispatches.back().restoredState;
+    return std::move(m_report);
+  }
+
+private:
+  [[nodiscard]] bool orderMatters() const {
+    return has(m_findings, problem::contendedLock) || has(m_findings, problem::sharedArbiter);
+  }
+
+  /// Hazards are failures to prove an order. Where part of the design is hidden, the proof may be
+  /// too.
+  void excuseHiddenOrder(const Trace &trace) {
+    if (!std::ranges::any_of(trace.locks, &sim::LockTrace::ideal) &&
+        !has(trace.faults, problem::notModelled))
+      return;
+    for (Problem &finding : m_findings) {
+      if (finding.kind.verdict != Verdict::Hazard || finding.kind == problem::bdIdClash)
+        continue;
+      finding.kind = problem::orderUnknown;
+      finding.notes.push_back(
+          {"a part of the design that is not visible or not modelled may rule this out"});
+    }
+  }
+
+  void reportHang(Hang hang, std::optional<ProblemKind> kind, const char *condition) {
+    if (kind) {
+      hang.problem.kind = *kind;
+      hang.problem.message = text("{0}: {1}", condition, hang.problem.message);
+    }
+    m_report.waitChain = std::move(hang.chain);
+    m_findings.insert(m_findings.begin(), std::move(hang.problem));
+  }
+
+  [[nodiscard]] bool isPartlyModelled(const Trace &trace) const {
+    return has(m_program.problems, problem::notModelled) || has(trace.faults, problem::notModelled);
+  }
+
+  void judgeStuck(const Narrator &narrator) {
+    const bool timingMatters = orderMatters() || m_least.outcome == Outcome::Finished ||
+                               has(m_findings, problem::lockWriteRace) ||
+                               has(m_findings, problem::resetTooEarly) ||
+                               has(m_findings, problem::lockOverflow) ||
+                               (has(m_findings, problem::liveBdRewritten) &&
+                                has(narrator.trace().faults, problem::invalidBd));
+    excuseHiddenOrder(narrator.trace());
+    Hang hang = explainHang(narrator, m_settings.kernels);
+    if (!hang.problem.isError())
+      reportHang(std::move(hang), std::nullopt, "");
+    else if (isPartlyModelled(narrator.trace()))
+      reportHang(std::move(hang), problem::notModelled,
+                 "the sequence hangs unless something that is not modelled helps");
+    else if (timingMatters)
+      reportHang(std::move(hang), problem::mayHang, "the sequence can hang");
+    else
+      reportHang(std::move(hang), std::nullopt, "");
+  }
+
+  void judgeFinished(const Narrator &narrator, const Narrator &shown, const HappensBefore &order) {
+    const Trace &trace = narrator.trace();
+    if (!m_program.sequence) {
+      m_findings = {{problem::noSequence,
+                     "the design has no runtime sequence, so there is nothing to finish",
+                     m_program.configurations.front().location}};
+      return;
+    }
+    std::vector<Race> races = findRaces(narrator, order);
+    // Under contention the order is known only in part, so a race counts once a run shows it.
+    const bool racesAreProven = !orderMatters();
+    if (racesAreProven) {
+      for (Race &race : races)
+        m_findings.push_back(std::move(race.problem));
+    } else if (has(m_findings, problem::contendedLock)) {
+      std::erase_if(m_findings, [](const Problem &finding) {
+        return finding.isError() && finding.kind != problem::outputNotAwaited;
+      });
+    }
+    excuseHiddenOrder(trace);
+
+    if (m_least.outcome == Outcome::Stuck) {
+      const bool explained = orderMatters() || has(m_findings, problem::lockWriteRace) ||
+                             has(m_findings, problem::resetTooEarly);
+      Hang hang = explainHang(shown, m_settings.kernels);
+      if (isPartlyModelled(m_least) || !hang.problem.isError())
+        reportHang(std::move(hang), problem::notModelled,
+                   "the sequence can hang unless something that is not modelled helps");
+      else if (explained)
+        reportHang(std::move(hang), problem::mayHang, "the sequence can hang");
+      else
+        reportHang(std::move(hang), problem::needsBuffering,
+                   "the sequence hangs unless the streams hold more words than they are known to");
+    } else if (!racesAreProven) {
+      searchWitness(trace, races);
+    }
+    llvm::append_range(m_findings, findLeftOvers(shown));
+    llvm::append_range(m_findings, findEarlyParameterReads(narrator, order));
+  }
+
+  /// Tries other timings for one that hangs or shows a race.
+  void searchWitness(const Trace &trace, std::vector<Race> &races) {
+    constexpr std::int64_t runBudget = 400'000;
+    constexpr std::int64_t mostSeeds = 48;
+    const std::int64_t seeds = std::clamp<std::int64_t>(
+        runBudget / (trace.bdRunCount() + std::ssize(trace.commands)), 2, mostSeeds);
+    sim::Settings settings = m_settings;
+    for (settings.timingSeed = 1; settings.timingSeed <= seeds; ++settings.timingSeed) {
+      settings.buffering =
+          settings.timingSeed % 2 == 0 ? sim::Buffering::Most : sim::Buffering::Least;
+      const Trace other = sim::simulate(m_program, settings);
+      for (Race &race : races) {
+        if (race.problem.isError() && showsRace(trace, race, other)) {
+          m_findings.push_back(std::move(race.problem));
+          return;
+        }
+      }
+      if (other.outcome == Outcome::Stuck && !isPartlyModelled(other)) {
+        reportHang(explainHang({m_program, other, m_least}, m_settings.kernels), problem::mayHang,
+                   "under another timing the sequence hangs");
+        return;
+      }
+    }
+  }
+
+  void addFaults(const Trace &trace) {
+    for (const Trace *source : {&m_least, &trace}) {
+      for (Problem fault : source->faults) {
+        fault.moment = std::min(fault.moment.value_or(never), m_least.end);
+        if (std::ranges::none_of(m_findings, [&](const Problem &known) {
+              return known.kind.code == fault.kind.code && known.location == fault.location;
+            }))
+          m_findings.push_back(std::move(fault));
+      }
+    }
+  }
+
+  const Program &m_program;
+  const sim::Settings &m_settings;
+  const Trace &m_least;
+  std::optional<Trace> m_most;
+  /// Problems of the run, as against those of fit.
+  Problems m_findings;
+  Report m_report;
+};
+
+Checked checkDispatches(const Program &program, const sim::Settings &settings) {
+  Checked checked{sim::simulate(program, settings)};
+  Report &report = checked.report = Judge(program, settings, checked.trace).judge();
+  report.problems.insert(report.problems.begin(), program.problems.begin(), program.problems.end());
+  report.verdict = verdictOf(report.problems);
+  return checked;
+}
+
+/// The state after a dispatch can take several to come round, as when rings end in mid-lap.
+void checkLaterDispatches(const Program &program, sim::Settings settings, Report &report) {
+  settings.dispatches = 3;
+  Checked later = checkDispatches(program, settings);
+  report.repeatable = later.report.verdict >= report.verdict;
+  if (report.repeatable)
+    return;
+  Problem cause = *std::ranges::min_element(
+      later.report.problems, {}, [](const Problem &found) { return found.kind.verdict; });
+  const bool stuck = later.trace.outcome == Outcome::Stuck;
+  cause.message =
+      text("{0} in the same context {1}: {2}",
+           stuck ? text("dispatch {0}", later.trace.dispatches.size()) : "a later dispatch",
+           later.report.verdict == Verdict::Undecided ? "cannot be decided"
+           : stuck                                    ? "hangs"
+                                                      : "can go wrong",
+           cause.message);
+  cause.kind = problem::laterDispatch;
+  cause.moment.reset();
+  for (Note &note : cause.notes)
+    note.moment.reset();
+  report.problems.push_back(std::move(cause));
+}
+
+} // namespace
+
+Checked check(const Program &program, const sim::Settings &settings) {
+  sim::Settings least = settings;
+  least.buffering = sim::Buffering::Least;
+  least.patientFirmware = false;
+  least.timingSeed = 0;
+  Checked checked = checkDispatches(program, least);
+  Report &report = checked.report;
+  const Trace &trace = checked.trace;
+
+  const bool runsSafely =
+      program.sequence && std::ranges::none_of(report.problems, [](const Problem &found) {
+        return found.kind.verdict > Verdict::DoesNotFit && found.kind.verdict < Verdict::Completes;
+      });
+  if (!runsSafely)
+    report.repeatable = false;
+  else if (settings.dispatches >= 3)
+    report.repeatable = true;
+  else if (!report.repeatable)
+    checkLaterDispatches(program, least, report);
+
+  // Sorted by hand, as the order among equals matters.
+  Problems sorted;
+  for (const Verdict verdict : {Verdict::Invalid, Verdict::DoesNotFit, Verdict::Deadlock,
+                                Verdict::Hazard, Verdict::Undecided, Verdict::Completes})
+    std::ranges::copy_if(report.problems, std::back_inserter(sorted),
+                         [&](const Problem &found) { return found.kind.verdict == verdict; });
+  report.problems = std::move(sorted);
+
+  report.channels = channelTimesOf(trace, program.device.chip);
+  report.bdRuns = trace.bdRunCount();
+  for (const sim::Dispatch &dispatch : trace.dispatches)
+    report.cycles += std::min(dispatch.ended, trace.end) - dispatch.began;
+  if (program.sequence)
+    report.waits = std::ranges::count_if(*program.sequence, [](const Command &command) {
+      return std::holds_alternative<cmd::Sync>(command.action) ||
+             std::holds_alternative<cmd::Poll>(command.action);
+    });
+  return checked;
+}
+
+} // namespace sluice::analysis

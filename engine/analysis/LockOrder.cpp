@@ -1,0 +1,392 @@
+// Dependencies are first taken from the order in which things happened, and then checked against
+// each other. That is not circular: at the first moment at which a real run departs from them, all
+// the dependencies that a check relied on have held.
+
+#include "engine/analysis/LockOrder.h"
+
+#include "engine/analysis/ProblemKinds.h"
+#include "engine/sim/Polls.h"
+#include "engine/target/Text.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+#include <algorithm>
+
+namespace sluice::analysis {
+namespace {
+
+using sim::AgentId;
+
+struct Use {
+  enum class Kind : std::uint8_t { Set, Take, Equal, Release };
+
+  Event event;
+  Kind kind;
+  int value;
+};
+
+Use useOf(const sim::Trace &trace, const sim::LockEvent &event) {
+  const AgentId agent = event.agent();
+  if (event.kind == sim::LockEvent::Kind::Set)
+    return {{agent, event.run, Phase::Done}, Use::Kind::Set, event.valueAfter};
+
+  const auto ofAcquire = [&](const Acquire &acquire, Phase phase) {
+    return Use{{agent, event.run, phase},
+               acquire.mode == Acquire::Mode::Take ? Use::Kind::Take : Use::Kind::Equal,
+               acquire.value};
+  };
+  const auto ofRelease = [&](const Release &release) {
+    return Use{{agent, event.run, Phase::Done}, Use::Kind::Release, release.value};
+  };
+  const bool acquires = event.kind == sim::LockEvent::Kind::Acquire;
+  if (agent.kind == AgentId::Kind::Channel) {
+    const Bd &bd = trace.bdOf(trace.channels[agent.index].runs[event.run]);
+    return acquires ? ofAcquire(*bd.acquire, Phase::Ready) : ofRelease(*bd.release);
+  }
+  const auto ofAction = [&](const auto &action) {
+    return acquires ? ofAcquire(std::get<Acquire>(action), Phase::Moved)
+                    : ofRelease(std::get<Release>(action));
+  };
+  if (agent.kind == AgentId::Kind::Firmware)
+    return ofAction(sim::meaningOf(std::get<cmd::Poll>(trace.commands[event.run].command->action)));
+  const sim::CoreTrace &core = trace.cores[agent.index];
+  return ofAction(core.operations[core.runs[event.run].operation].action);
+}
+
+/// The releases of one agent between two writes of a lock.
+struct Supply {
+  AgentId agent;
+  /// Each with the total up to and including it.
+  std::vector<std::pair<Event, std::int64_t>> releases;
+  /// How many can have happened before the acquire in hand, and how many must have.
+  std::size_t possible = 0;
+  std::size_t necessary = 0;
+
+  [[nodiscard]] std::int64_t totalOf(std::size_t count) const {
+    return count == 0 ? 0 : releases[count - 1].second;
+  }
+};
+
+template <typename Entry>
+Entry &entryOf(llvm::SmallVectorImpl<Entry> &entries, AgentId agent) {
+  const auto found = std::ranges::find(entries, agent, &Entry::agent);
+  return found != entries.end() ? *found : entries.emplace_back(Entry{agent});
+}
+
+/// The uses of a lock from one write of its value to the next.
+struct Epoch {
+  int initial;
+  std::optional<Event> set;
+  std::span<const Use> uses;
+};
+
+class LockAnalysis {
+public:
+  /// How far the releases of other agents are assumed to run ahead of an acquire.
+  enum class Lead : std::uint8_t { AsObserved, AsOrderAllows, Unlimited };
+
+  LockAnalysis(const Narrator &narrator, const sim::LockTrace &lock, HappensBefore &order)
+      : m_narrator(narrator), m_lock(lock.id), m_order(order), m_writer(order) {
+    m_uses.reserve(lock.events.size());
+    for (const sim::LockEvent &event : lock.events)
+      if (const Use use = useOf(narrator.trace(), event);
+          use.value != 0 || use.kind == Use::Kind::Set || use.kind == Use::Kind::Equal)
+        m_uses.push_back(use);
+  }
+
+  /// Replaces this lock's dependencies. Returns whether they are now weaker.
+  bool derive(Lead lead) {
+    if (lead != Lead::AsObserved && !m_hasSeveralSuppliers && !m_contention)
+      return false;
+    HappensBefore::Writer writer(m_order);
+    std::int64_t strength = 0;
+    forEachEpoch([&](const Epoch &epoch) { strength += derive(epoch, lead, writer); });
+    m_writer.withdrawAll();
+    m_writer = std::move(writer);
+    return std::exchange(m_strength, strength) != strength;
+  }
+
+  /// Returns whether the lock is newly found to be contended.
+  bool findContention() {
+    if (m_contention)
+      return false;
+    forEachEpoch([&](const Epoch &epoch) {
+      if (!m_contention)
+        m_contention = contentionIn(epoch);
+    });
+    return m_contention.has_value();
+  }
+
+  void report(Problems &problems) const {
+    if (auto race = writeRace())
+      problems.push_back(std::move(*race));
+    std::optional<Problem> overflow;
+    if (std::ranges::any_of(m_uses, isAcquire))
+      forEachEpoch([&](const Epoch &epoch) {
+        if (!overflow)
+          overflow = overflowIn(epoch);
+      });
+    if (overflow)
+      problems.push_back(std::move(*overflow));
+    if (m_contention)
+      problems.push_back(*m_contention);
+  }
+
+private:
+  static bool isAcquire(const Use &use) {
+    return use.kind == Use::Kind::Take || use.kind == Use::Kind::Equal;
+  }
+
+  template <typename Visit>
+  void forEachEpoch(Visit visit) const {
+    Epoch epoch{.initial = 0};
+    for (auto begin = m_uses.begin();;) {
+      const auto end = std::ranges::find(begin, m_uses.end(), Use::Kind::Set, &Use::kind);
+      epoch.uses = {begin, end};
+      if (!epoch.uses.empty())
+        visit(epoch);
+      if (end == m_uses.end())
+        return;
+      epoch = {end->value, end->event};
+      begin = std::next(end);
+    }
+  }
+
+  /// Returns a figure that falls whenever a dependency is weakened.
+  std::int64_t derive(const Epoch &epoch, Lead lead, HappensBefore::Writer &writer) {
+    struct Demand {
+      AgentId agent;
+      std::int64_t taken = 0;
+    };
+    llvm::SmallVector<Supply, 1> supplies;
+    for (const Use &use : epoch.uses) {
+      if (use.kind == Use::Kind::Release && use.value > 0) {
+        Supply &supply = entryOf(supplies, use.event.agent);
+        supply.releases.emplace_back(use.event, supply.totalOf(supply.releases.size()) + use.value);
+      }
+    }
+    m_hasSeveralSuppliers |= supplies.size() > 1;
+
+    llvm::SmallVector<Demand, 1> demands;
+    llvm::SmallVector<std::size_t, 1> observed(supplies.size());
+    std::int64_t taken = 0;
+    std::int64_t strength = 0;
+    std::optional<Event> lastChange;
+    for (const Use &use : epoch.uses) {
+      const std::size_t agentsBefore = demands.size();
+      Demand &demand = entryOf(demands, use.event.agent);
+      // The firmware was patient: whatever came after its write could not have come before.
+      if (epoch.set && demands.size() > agentsBefore)
+        writer.add(*epoch.set, use.event);
+
+      if (use.kind == Use::Kind::Equal) {
+        if (lastChange && !m_contention)
+          writer.add(*lastChange, use.event);
+        continue;
+      }
+      lastChange = use.event;
+      if (use.kind == Use::Kind::Release) {
+        if (use.value > 0)
+          ++observed[&entryOf(supplies, use.event.agent) - supplies.data()];
+        continue;
+      }
+      taken += use.value;
+      demand.taken += use.value;
+      for (auto [supply, seen] : llvm::zip(supplies, observed))
+        widen(supply, seen, use.event, lead);
+      strength += require(supplies, (m_contention ? demand.taken : taken) - epoch.initial,
+                          use.event, writer);
+    }
+    return strength;
+  }
+
+  void widen(Supply &supply, std::size_t observed, Event acquire, Lead lead) const {
+    supply.possible = lead == Lead::Unlimited || m_contention ? supply.releases.size()
+                                                              : std::max(supply.possible, observed);
+    if (lead == Lead::AsOrderAllows)
+      while (supply.possible < supply.releases.size() &&
+             !m_order.ordered(acquire, supply.releases[supply.possible].first))
+        ++supply.possible;
+  }
+
+  /// An acquire needs of each supplier whatever all the others together cannot have given.
+  static std::int64_t require(llvm::SmallVectorImpl<Supply> &supplies, std::int64_t needed,
+                              Event acquire, HappensBefore::Writer &writer) {
+    std::int64_t possible = 0;
+    for (const Supply &supply : supplies)
+      possible += supply.totalOf(supply.possible);
+    std::int64_t strength = 0;
+    for (Supply &supply : supplies) {
+      const std::int64_t share = needed - (possible - supply.totalOf(supply.possible));
+      while (supply.necessary > 0 && supply.totalOf(supply.necessary - 1) >= share)
+        --supply.necessary;
+      while (supply.necessary < supply.releases.size() && supply.totalOf(supply.necessary) < share)
+        ++supply.necessary;
+      if (supply.necessary > 0)
+        writer.add(supply.releases[supply.necessary - 1].first, acquire);
+      strength += static_cast<std::int64_t>(supply.necessary);
+    }
+    return strength;
+  }
+
+  /// Counts can be added and taken in any order as long as one agent takes. With several takers
+  /// their turns must be fixed; with a wait for an exact value, every change must be.
+  [[nodiscard]] std::optional<Problem> contentionIn(const Epoch &epoch) const {
+    const bool exact = std::ranges::any_of(
+        epoch.uses, [](const Use &use) { return use.kind == Use::Kind::Equal || use.value < 0; });
+    std::optional<Event> lastChange;
+    llvm::SmallVector<Event> passedSinceChange;
+    // By value, the change that last ended it.
+    std::map<std::int64_t, Event> endedBy;
+    std::int64_t value = epoch.initial;
+    for (const Use &use : epoch.uses) {
+      if (use.kind == Use::Kind::Equal) {
+        if (const auto ended = endedBy.find(use.value);
+            ended != endedBy.end() && !m_order.ordered(ended->second, use.event.previous()))
+          return contention(ended->second, use.event);
+        passedSinceChange.push_back(use.event);
+        continue;
+      }
+      if (!exact && use.kind == Use::Kind::Release)
+        continue;
+      const Event arrival = exact ? use.event : use.event.previous();
+      if (lastChange && !m_order.ordered(*lastChange, arrival))
+        return contention(*lastChange, use.event);
+      for (const Event passed : passedSinceChange)
+        if (!m_order.ordered(passed, use.event))
+          return contention(passed, use.event);
+      passedSinceChange.clear();
+      lastChange = use.event;
+      if (exact)
+        endedBy[value] = use.event;
+      value += use.kind == Use::Kind::Release ? use.value : -use.value;
+    }
+    return std::nullopt;
+  }
+
+  [[nodiscard]] Problem contention(Event first, Event second) const {
+    return m_narrator.problem(
+        problem::contendedLock, second, second.agent,
+        text("{0} and {1} compete for {2}, and nothing fixes who comes first",
+             m_narrator.name(first.agent), m_narrator.name(second.agent), m_narrator.name(m_lock)),
+        {m_narrator.note(first, text("{0} uses it here", m_narrator.name(first.agent)))});
+  }
+
+  [[nodiscard]] std::optional<Problem> overflowIn(const Epoch &epoch) const {
+    std::int64_t given = epoch.initial;
+    std::int64_t value = epoch.initial;
+    // The takes that the releases so far need to have happened, to stay within the limit.
+    std::int64_t taken = 0;
+    auto take = epoch.uses.begin();
+    for (auto use = epoch.uses.begin(); use != epoch.uses.end(); ++use) {
+      if (use->kind == Use::Kind::Take)
+        value -= use->value;
+      if (use->kind != Use::Kind::Release)
+        continue;
+      given += use->value;
+      value += use->value;
+      bool safe = value >= 0;
+      for (; safe && given - taken > maxLockValue; ++take) {
+        take = std::ranges::find(take, use, Use::Kind::Take, &Use::kind);
+        safe = take != use && m_order.ordered(take->event, use->event);
+        if (safe)
+          taken += take->value;
+      }
+      if (!safe)
+        return m_narrator.problem(
+            problem::lockOverflow, use->event, use->event.agent,
+            text("{0} can take {1} {2}, and counts are lost", m_narrator.name(use->event.agent),
+                 m_narrator.name(m_lock), value < 0 ? "below 0" : "past 63"),
+            {{text("by then {0} have been released, and only {1} are sure to have been acquired",
+                   given - epoch.initial, taken)}});
+    }
+    return std::nullopt;
+  }
+
+  /// A wait for an exact value that is overtaken by a write passes when the value is next written.
+  /// That is harmless unless the sequence needs it to have passed before then.
+  [[nodiscard]] bool canPassLater(const Use &wait, std::span<const Use> fromWrite) const {
+    const auto restored = std::ranges::find_if(fromWrite, [&](const Use &use) {
+      return use.kind == Use::Kind::Set && use.value == wait.value;
+    });
+    const sim::StepIndex last{static_cast<int>(m_narrator.trace().commands.size()) - 1};
+    return !m_order.ordered(wait.event, restored == fromWrite.end() ? Event(last, Phase::Moved)
+                                                                    : restored->event);
+  }
+
+  [[nodiscard]] std::optional<Problem> writeRace() const {
+    struct Latest {
+      AgentId agent;
+      const Use *change = nullptr;
+      const Use *wait = nullptr;
+    };
+    llvm::SmallVector<Latest, 2> latest;
+    for (const auto &[index, use] : llvm::enumerate(m_uses)) {
+      if (use.kind != Use::Kind::Set) {
+        Latest &entry = entryOf(latest, use.event.agent);
+        (use.kind == Use::Kind::Equal ? entry.wait : entry.change) = &use;
+        continue;
+      }
+      for (Latest &entry : latest) {
+        for (const Use **earlier : {&entry.change, &entry.wait}) {
+          if (!*earlier || m_order.ordered((*earlier)->event, use.event))
+            *earlier = nullptr;
+          else if (earlier == &entry.change ||
+                   !canPassLater(**earlier, std::span(m_uses).subspan(index)))
+            return writeRace(**earlier, use);
+        }
+      }
+    }
+    return std::nullopt;
+  }
+
+  [[nodiscard]] Problem writeRace(const Use &use, const Use &write) const {
+    const std::string user = m_narrator.name(use.event.agent);
+    const char *verb = use.kind == Use::Kind::Release ? "releases" : "acquires";
+    return m_narrator.problem(
+        problem::lockWriteRace, write.event, use.event.agent,
+        text("the sequence sets {0} to {1} while {2} may be using it", m_narrator.name(m_lock),
+             write.value, user),
+        {m_narrator.note(
+            use.event,
+            text("{0} {1} it here, before or after the write; the value that results differs", user,
+                 verb))});
+  }
+
+  const Narrator &m_narrator;
+  LockId m_lock;
+  HappensBefore &m_order;
+  HappensBefore::Writer m_writer;
+  std::vector<Use> m_uses;
+  bool m_hasSeveralSuppliers = false;
+  std::int64_t m_strength = 0;
+  std::optional<Problem> m_contention;
+};
+
+} // namespace
+
+Problems orderLocks(const Narrator &narrator, HappensBefore &order) {
+  using Lead = LockAnalysis::Lead;
+  std::deque<LockAnalysis> locks;
+  for (const sim::LockTrace &lock : narrator.trace().locks)
+    if (!lock.ideal)
+      locks.emplace_back(narrator, lock, order).derive(Lead::AsObserved);
+
+  // Weakening one lock's dependencies can undo another's. If that goes on, assume the worst.
+  constexpr int patientRounds = 6;
+  bool weakened = true;
+  for (int round = 0; weakened; ++round) {
+    weakened = false;
+    for (LockAnalysis &lock : locks) {
+      weakened |= lock.findContention();
+      weakened |= lock.derive(round < patientRounds ? Lead::AsOrderAllows : Lead::Unlimited);
+    }
+  }
+
+  Problems problems;
+  for (const LockAnalysis &lock : locks)
+    lock.report(problems);
+  return problems;
+}
+
+} // namespace sluice::analysis
