@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/binary/RegisterWrites.h"
+#include "engine/program/Addressing.h"
 #include "engine/target/BdFields.h"
 
 #include <llvm/ADT/DenseSet.h>
@@ -9,6 +10,11 @@
 #include <utility>
 
 namespace sluice::binary {
+
+/// Just past the furthest byte that any iteration of `bd` touches.
+inline Bytes endOf(const Bd &bd) {
+  return bd.address + toBytes(extentOf(bd) + bd.iteration.step * (bd.iteration.wrap - 1));
+}
 
 /// What the BD slots of all tiles hold as commands go by, however those are spelled.
 class BdTable {

@@ -87,19 +87,6 @@ Result<Routing> withServiceRoutes(Routing routing, const Program &old, Device de
   return routing;
 }
 
-Result<void> checkWidth(const Commands &commands, int columns) {
-  for (const Command &command : commands) {
-    int column = 0;
-    visitRaw(command, [&](const auto &write) { column = tileOf(write.address).column; });
-    if (column >= columns)
-      return fail(problem::brokenRule,
-                  text("the design uses column {0}, but the xclbin reserves only {1}", column,
-                       plural(columns, "column")),
-                  command.location);
-  }
-  return {};
-}
-
 Commands merged(const Commands &old, const Configuration &configuration, const Routing &routing) {
   Commands kept;
   std::multiset<Blob> keptWords;
@@ -126,6 +113,19 @@ Commands merged(const Commands &old, const Configuration &configuration, const R
 }
 
 } // namespace
+
+Result<void> checkWidth(const Commands &commands, int columns) {
+  for (const Command &command : commands) {
+    int column = 0;
+    visitRaw(command, [&](const auto &write) { column = tileOf(write.address).column; });
+    if (column >= columns)
+      return fail(problem::brokenRule,
+                  text("the design uses column {0}, but the xclbin reserves only {1}", column,
+                       plural(columns, "column")),
+                  command.location);
+  }
+  return {};
+}
 
 Result<Blob> exportSequence(const Program &program) {
   if (!program.sequence)

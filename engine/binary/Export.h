@@ -18,6 +18,9 @@ std::optional<Core> coreWithoutProgram(const Configuration &configuration);
 /// An xclbin of the first configuration. Fails if that has a core without a program.
 Result<Blob> exportXclbin(const Program &program);
 
+/// Fails if a command writes outside the first `columns` columns, which an xclbin reserves.
+Result<void> checkWidth(const Commands &commands, int columns);
+
 /// A copy of `xclbin` with the locks, BDs, channels and routes of the Program's first
 /// configuration. Core programs, memory contents and all other registers stay. Whether the cores
 /// suit the new configuration is for the caller to establish. `kernel` counts among

@@ -6,7 +6,6 @@
 #include "engine/binary/ProblemKinds.h"
 #include "engine/binary/Txn.h"
 #include "engine/binary/Xclbin.h"
-#include "engine/program/Addressing.h"
 #include "engine/program/routing/Router.h"
 #include "engine/target/Text.h"
 
@@ -269,8 +268,7 @@ private:
       return;
     m_bds.run(*push, [&](BdId, const BdTable::Slot &slot) {
       const Bd &bd = slot.bd;
-      const Bytes end =
-          bd.address + toBytes(extentOf(bd) + bd.iteration.step * (bd.iteration.wrap - 1));
+      const Bytes end = endOf(bd);
       if (bd.argument) {
         std::optional<Bytes> &size = argument(*bd.argument).size;
         size = std::max(size.value_or(end), end);

@@ -174,7 +174,7 @@ Blob instancesSection() {
   store<std::uint16_t>(blob, instance::first + instance::flags, instance::arrayFlag);
   store<std::uint16_t>(blob, instance::first + instance::kernelId, ownKernelId);
   store<std::int64_t>(blob, instance::first + instance::base, -1);
-  storeText(blob, instance::first + instance::name, "MLIR_AIE:MLIRAIE");
+  storeText(blob, instance::first + instance::name, text("{0}:MLIRAIE", Xclbin::ownKernelName));
   return blob;
 }
 
@@ -207,13 +207,13 @@ Blob metadataSection(int buffers) {
     add(text("bo{0}", buffer), "void*", 8);
   const std::string xml = text(R"(<?xml version="1.0" encoding="utf-8"?>
 <project><platform><device><core>
-<kernel name="MLIR_AIE" language="c" type="dpu">
+<kernel name="{2}" language="c" type="dpu">
 <extended-data dpu_kernel_id="{0:x}" functional="0" subtype="1"/>
 {1}<instance name="MLIRAIE"/>
 </kernel>
 </core></device></platform></project>
 )",
-                               ownKernelId, arguments);
+                               ownKernelId, arguments, Xclbin::ownKernelName);
   return {xml.begin(), xml.end()};
 }
 

@@ -20,7 +20,10 @@ public:
     bool takesTxn = true;
   };
 
-  /// With one kernel, named as aiecc names its own.
+  /// The default of aiecc, which users' host programs look for.
+  static constexpr std::string_view ownKernelName = "MLIR_AIE";
+
+  /// With one kernel, of that name.
   Xclbin(Device device, int hostBuffers, BlobView pdi);
   static Result<Xclbin> read(BlobView file);
   static bool looksLike(BlobView file);

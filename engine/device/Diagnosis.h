@@ -11,7 +11,7 @@
 namespace sluice::device {
 
 /// What answers XRT's calls.
-enum class Backend : std::uint8_t { Hardware, NoopShim, StandIn };
+enum class Backend : std::uint8_t { Hardware, NoopShim, StandIn, None };
 
 /// "NPU hardware", or words that say that it is none. Show this with every result.
 std::string toString(Backend backend);
@@ -34,7 +34,7 @@ struct Diagnosis {
   std::vector<Npu> npus;
   /// Of the XRT that the runner was built with. Empty if the runner did not answer.
   std::string xrtVersion;
-  Backend backend = Backend::StandIn;
+  Backend backend = Backend::None;
   /// All that stands in the way of a run, first cause first. Each has its cure as a note.
   Problems obstacles;
 

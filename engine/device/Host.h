@@ -20,8 +20,8 @@ struct Host {
   static Host current();
 };
 
-/// A file or folder of Sluice's data, such as "examples" or "runner": in the installation that this
-/// program belongs to, else in the source tree that it was built from.
+/// A file or folder of Sluice's data, such as "examples" or "runner", in the installation or
+/// build tree that this program belongs to.
 std::filesystem::path bundled(const std::filesystem::path &name);
 
 } // namespace sluice::device

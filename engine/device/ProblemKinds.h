@@ -24,6 +24,8 @@ inline constexpr ProblemKind xrtTooOld{"xrt-too-old", Verdict::Invalid};
 inline constexpr ProblemKind noPlugin{"no-plugin", Verdict::Invalid};
 /// The design is for another chip than the one that is fitted. Compile it for that one.
 inline constexpr ProblemKind wrongChip{"wrong-chip", Verdict::Invalid};
+/// XRT refused to open the NPU or to load the design. The note gives the cure for its message.
+inline constexpr ProblemKind xrtRefused{"xrt-refused", Verdict::Invalid};
 /// The run was started and did not complete. The notes say what XRT reported and what to try.
 inline constexpr ProblemKind runFailed{"run-failed", Verdict::Deadlock};
 

@@ -12,6 +12,8 @@ inline constexpr std::chrono::seconds defaultTimeout{10};
 
 struct Job {
   binary::Blob xclbin;
+  /// The name of one of its kernels.
+  std::string kernel;
   binary::Blob txn;
   /// The host buffers' contents, by ArgumentIndex.
   std::vector<binary::Blob> buffers;
@@ -40,7 +42,7 @@ std::string toString(RunState state);
 
 struct RunResult {
   RunState state = RunState::Crashed;
-  Backend backend = Backend::StandIn;
+  Backend backend = Backend::None;
   /// Of the last dispatch, from its start to its answer.
   std::chrono::microseconds elapsed{};
   /// After the last dispatch. Empty if the runner could not read them back.

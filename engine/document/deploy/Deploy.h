@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/device/Runner.h"
+#include "engine/document/Snapshot.h"
 #include "engine/document/deploy/Inputs.h"
 #include "engine/program/Program.h"
 #include "engine/sim/Settings.h"
@@ -23,8 +24,17 @@ struct Design {
   std::filesystem::path file;
   /// Gives the design as plain mlir-aie IR, for aiecc. Empty for a binary.
   std::function<Result<std::string>()> plainIr;
+  /// The symbol of the device, if the file has several.
+  std::string deviceName;
+  /// The xclbin that is the source or came with it, if any. Request::xclbin overrides it.
+  binary::Blob xclbin;
   sim::KernelModels kernels;
 };
+
+/// `unedited` is the snapshot of the file as it was opened. Null means that `snapshot` is that one.
+/// Fails with the snapshot's first problem if it is invalid or does not fit.
+Result<Design> designOf(const document::SnapshotPtr &snapshot,
+                        const document::SnapshotPtr &unedited = {});
 
 struct Request {
   /// By default a buffer that the sequence reads counts up, and any other holds zeros.
@@ -91,9 +101,11 @@ std::optional<std::filesystem::path> xclbinBeside(const std::filesystem::path &f
 struct PreparedXclbin {
   binary::Blob contents;
   XclbinOrigin origin;
+  /// The name of the kernel to run.
+  std::string kernel;
 };
 
-/// The xclbin that run() would use.
+/// The xclbin that run() would use. Calls aiecc only if the design has Design::plainIr.
 Result<PreparedXclbin> prepareXclbin(const Design &design, const Request &request,
                                      const Log &log = {}, const std::stop_token &stop = {});
 

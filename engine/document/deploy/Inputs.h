@@ -25,4 +25,15 @@ struct Input {
 /// The first `size` bytes of `input`.
 binary::Blob contentsOf(const Input &input, const Layout &layout, Bytes size);
 
+/// What the sequence does with one host buffer.
+struct HostUse {
+  /// As declared, or as far as transfers reach if that is more.
+  Bytes size;
+  bool read = false;
+  bool written = false;
+};
+
+/// By ArgumentIndex.
+std::vector<HostUse> hostUseOf(const Program &program);
+
 } // namespace sluice::deploy

@@ -11,8 +11,8 @@ struct SelftestResult {
   std::string report;
 };
 
-/// Runs the bundled examples under each strategy, safest first, and stops at the first that does
-/// not complete. `log` gets each line of the report before the next run starts, so that a report
+/// Runs the bundled examples under each strategy, safest first, and stops at the first that
+/// fails. `log` gets each line of the report before the next run starts, so that a report
 /// which is written as it comes survives a machine that hangs.
 SelftestResult selftest(const device::Host &host, const Log &log = {},
                         const std::stop_token &stop = {});

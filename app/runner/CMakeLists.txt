@@ -1,0 +1,15 @@
+cmake_minimum_required(VERSION 3.16)
+project(SluiceRunner LANGUAGES CXX)
+
+include(FindXrt.cmake)
+if(NOT XRT_INCLUDE_DIR OR NOT XRT_LIBRARY)
+  message(FATAL_ERROR "XRT was not found. Install libxrt-dev, or set XILINX_XRT to its folder.")
+endif()
+find_package(Threads REQUIRED)
+
+add_executable(sluice-runner Runner.cpp)
+set_target_properties(sluice-runner PROPERTIES CXX_STANDARD 17 INSTALL_RPATH_USE_LINK_PATH ON)
+target_compile_options(sluice-runner PRIVATE -Wall -Wextra)
+target_include_directories(sluice-runner SYSTEM PRIVATE ${XRT_INCLUDE_DIR})
+target_link_libraries(sluice-runner PRIVATE ${XRT_LIBRARY} uuid Threads::Threads)
+install(TARGETS sluice-runner DESTINATION libexec/sluice)
