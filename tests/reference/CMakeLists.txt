@@ -1,0 +1,1 @@
+sluice_add_layer(reference plain sluice_sim)
