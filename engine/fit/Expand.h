@@ -13,4 +13,8 @@ namespace sluice::fit {
 /// Of `settings`, only the kernels, the event limit and the stop token count.
 Program expand(Program program, const Plan &plan, const sim::Settings &settings = {});
 
+/// What a result is compared with: the program as written, except that the tasks of the tiles which
+/// the plan mends all have BDs of their own.
+Program withUnlimitedIds(Program program, const Plan &plan);
+
 } // namespace sluice::fit

@@ -2,6 +2,7 @@
 
 #include "engine/ir/aiex/Dialect.h"
 #include "engine/ir/reading/Masks.h"
+#include "engine/ir/sluice/SluiceDialect.h"
 
 #include <mlir/Dialect/Affine/IR/AffineOps.h>
 #include <mlir/Dialect/Arith/IR/Arith.h>
@@ -18,7 +19,7 @@ namespace sluice::ir {
 
 std::unique_ptr<mlir::MLIRContext> createContext() {
   mlir::DialectRegistry registry;
-  registry.insert<aie::AieDialect, aiex::AiexDialect>();
+  registry.insert<aie::AieDialect, aiex::AiexDialect, SluiceDialect>();
 
   registry.insert<mlir::affine::AffineDialect, mlir::arith::ArithDialect,
                   mlir::cf::ControlFlowDialect, mlir::func::FuncDialect, mlir::index::IndexDialect,
@@ -29,7 +30,7 @@ std::unique_ptr<mlir::MLIRContext> createContext() {
       std::make_unique<mlir::MLIRContext>(registry, mlir::MLIRContext::Threading::DISABLED);
   context->allowUnregisteredDialects();
   context->printOpOnDiagnostic(false);
-  context->loadDialect<aie::AieDialect, aiex::AiexDialect, MaskDialect>();
+  context->loadDialect<aie::AieDialect, aiex::AiexDialect, SluiceDialect, MaskDialect>();
   return context;
 }
 

@@ -5,6 +5,7 @@
 #include "engine/passes/StepPass.h"
 #include "engine/passes/fifo/LowerFifos.h"
 #include "engine/passes/lower/Allocation.h"
+#include "engine/passes/remedy/Repair.h"
 #include "engine/passes/trace/LowerTraces.h"
 
 #include <mlir/Dialect/Arith/IR/Arith.h>
@@ -115,6 +116,7 @@ void registerPasses() {
                        return allocate(module).map(
                            [&](Problems found) { problems = std::move(found); });
                      });
+  registerRemedyPasses();
 }
 
 } // namespace sluice::passes

@@ -2,7 +2,7 @@
 
 #include "engine/document/Diff.h"
 #include "engine/document/Snapshot.h"
-#include "engine/fit/Directives.h"
+#include "engine/fit/Request.h"
 
 #include <optional>
 #include <stop_token>
@@ -11,23 +11,8 @@
 
 namespace sluice::document {
 
-/// A strategy for the chains of one fifo or channel.
-struct ChannelChoice {
-  /// A name from Configuration::channelNames, or what keyOf() gives for a channel.
-  std::string key;
-  fit::Strategy strategy = fit::Strategy::Auto;
-};
-
-/// What is left empty is as the file's `sluice` attributes say, or else automatic, by token.
-struct FitRequest {
-  std::optional<fit::Strategy> strategy;
-  /// These chains get their remedy even if their bank has room. Others get one only where the
-  /// design needs it.
-  std::vector<ChannelChoice> channels;
-  std::optional<fit::WaitKind> wait;
-  /// Accept a result that is right only in the first dispatch after loading.
-  bool singleDispatch = false;
-};
+using ChannelChoice = fit::ChannelChoice;
+using FitRequest = fit::Request;
 
 /// A repair whose binaries were checked to complete and to move the original's data.
 struct Remedy {
@@ -51,8 +36,7 @@ struct Remedy {
 /// The channel's name if it has one of its own, else "COLUMN,ROW,DIRECTION,INDEX".
 std::string keyOf(const Snapshot &snapshot, ChannelId channel);
 
-/// Reads the command line's "KEY=STRATEGY".
-Result<ChannelChoice> parseChannelChoice(std::string_view argument);
+using fit::parseChannelChoice;
 
 /// Makes the design fit and mends its hazards. One that needs nothing comes back with the same text
 /// and no changes. On failure the problem says why, with the verdict that the design keeps. Safe on

@@ -1,0 +1,78 @@
+#pragma once
+
+#include "engine/program/Program.h"
+
+#include <map>
+#include <optional>
+#include <span>
+#include <vector>
+
+namespace sluice::fit {
+
+/// A BD of a chain. Its `next` is empty: the chain gives the order.
+struct Link {
+  Bd bd;
+  /// Empty until it is numbered.
+  std::optional<BdId> id;
+  SourceLocation location;
+};
+
+/// One task, with its BDs in the order in which they run.
+struct Chain {
+  std::vector<Link> links;
+  /// The link that follows the last one. With it, the task never ends.
+  std::optional<int> loopsTo;
+  std::int64_t runs = 1;
+  bool token = false;
+  SourceLocation location;
+
+  /// BD runs after which the loop, iteration included, is back at its start. Saturates.
+  [[nodiscard]] std::int64_t lap() const;
+};
+
+/// The BDs of a channel's chains.
+int countLinks(std::span<const Chain> chains);
+
+/// Appends the writes and pushes of a chain whose links are all numbered.
+void appendChain(Commands &commands, ChannelId channel, const Chain &chain);
+
+/// The BD slots of all tiles, as a list of commands leaves them.
+class BdTable {
+public:
+  /// Ignores all but WriteBd and PatchBd.
+  void apply(const Command &command);
+  /// The chain as it stands now. Empty if it leads to a slot that holds no valid BD.
+  [[nodiscard]] std::optional<Chain> chainOf(const cmd::Push &push, SourceLocation location) const;
+  /// Moves the iteration counters on as the whole of a finite task does.
+  void finish(TileId tile, const Chain &chain);
+
+private:
+  std::map<std::pair<TileId, BdId>, Link> m_slots;
+};
+
+/// The commands of the sequence that run under one configuration.
+struct Epoch {
+  /// Empty after the load of a PDI that the Program does not have.
+  std::optional<int> configuration;
+  /// Positions in the sequence. The command at `end`, if there is one, is the next load.
+  std::size_t begin = 0;
+  std::size_t end = 0;
+
+  [[nodiscard]] std::span<const Command> of(const Program &program) const {
+    return std::span(*program.sequence).subspan(begin, end - begin);
+  }
+};
+
+/// None for a program without a sequence.
+std::vector<Epoch> epochsOf(const Program &program);
+
+/// A register that a raw write changes, and the bits that it sets there.
+struct RawWrite {
+  Register target;
+  std::uint32_t setBits;
+};
+
+/// None for a command that is not a raw write. Of a block in data memory, only its first word.
+std::vector<RawWrite> rawWritesOf(const Command &command);
+
+} // namespace sluice::fit

@@ -1,0 +1,273 @@
+#include "engine/fit/Search.h"
+
+#include "engine/analysis/Check.h"
+#include "engine/analysis/Compare.h"
+#include "engine/binary/Txn.h"
+#include "engine/fit/Expand.h"
+#include "engine/fit/ProblemKinds.h"
+#include "engine/fit/Proposal.h"
+#include "engine/program/BdCodec.h"
+#include "engine/sim/Simulator.h"
+#include "engine/target/Text.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+#include <algorithm>
+
+namespace sluice::fit {
+namespace {
+
+/// What `auto` tries. The last two make it no slower than the strategies `finite` and `reset`.
+constexpr std::array<Means, 4> automaticMeans{
+    {{.fold = true, .otherBank = true, .cut = Means::Cut::Finite},
+     {.fold = true, .cut = Means::Cut::Finite},
+     {.cut = Means::Cut::Finite},
+     {.cut = Means::Cut::Reset}}};
+
+bool drivesChains(const Plan &plan) {
+  return std::ranges::any_of(plan, [](const Directives &directives) {
+    return std::ranges::any_of(directives.chains,
+                               [](const auto &chain) { return chain.second.isDriven(); });
+  });
+}
+
+bool isEncodable(Chip chip, const Commands &commands) {
+  return std::ranges::none_of(commands, [&](const Command &command) {
+    const auto *write = std::get_if<cmd::WriteBd>(&command.action);
+    const auto *push = std::get_if<cmd::Push>(&command.action);
+    return (write && (raw(write->id) >= resourcesOf(write->tile.kind()).bds ||
+                      checkLimits(chip, write->tile, *write->bd))) ||
+           (push && push->runs > maxTaskRuns);
+  });
+}
+
+bool isEncodable(const Program &program) {
+  return (!program.sequence || isEncodable(program.device.chip, *program.sequence)) &&
+         std::ranges::all_of(program.configurations, [&](const Configuration &configuration) {
+           return isEncodable(program.device.chip, configuration.setup);
+         });
+}
+
+/// Those that rule a result out, worst first.
+Problems objectionsAmong(Problems problems) {
+  std::erase_if(problems, [](const Problem &problem) {
+    return !problem.isError() && problem.kind != problem::waitsUnproven &&
+           problem.kind != problem::cancelled;
+  });
+  return problems;
+}
+
+struct Candidate {
+  Solution solution;
+  /// Of one dispatch.
+  Cycles time = never;
+  bool verified = false;
+};
+
+/// One search for given wishes. Its failure lists all that was wrong with the best candidate.
+class Attempt {
+public:
+  template <typename T>
+  using Outcome = tl::expected<T, Problems>;
+
+  Attempt(const Program &program, const Wishes &wishes, const sim::Settings &settings)
+      : m_program(program), m_wishes(wishes), m_settings(settings),
+        m_reference(withUnlimitedIds(program, wishes.plan)) {}
+
+  Outcome<Solution> run();
+
+  /// The design does not finish on unlimited IDs either.
+  [[nodiscard]] bool isHopeless() const { return m_program.sequence && m_trips.dispatches == 0; }
+
+private:
+  Outcome<std::vector<Candidate>> candidates();
+  Outcome<void> verify(Solution &solution) const;
+
+  const Program &m_program;
+  const Wishes &m_wishes;
+  const sim::Settings &m_settings;
+  Program m_reference;
+  Trips m_trips;
+};
+
+Attempt::Outcome<std::vector<Candidate>> Attempt::candidates() {
+  std::vector<Candidate> found;
+  Problems refusals;
+  for (const Means means : automaticMeans) {
+    Result<Plan> plan = propose(m_program, m_wishes, m_trips, means);
+    if (!plan) {
+      refusals.push_back(plan.error());
+      continue;
+    }
+    if (std::ranges::any_of(found,
+                            [&](const Candidate &known) { return known.solution.plan == *plan; }))
+      continue;
+    Candidate &candidate =
+        found.emplace_back(Solution{*plan, expand(m_program, *plan, m_settings)});
+    // Nothing is faster than a design that runs as it does on unlimited IDs.
+    if (!drivesChains(*plan) && found.size() == 1 && verify(candidate.solution)) {
+      candidate.verified = true;
+      break;
+    }
+  }
+  if (found.empty())
+    return tl::unexpected(Problems{refusals.front()});
+
+  for (Candidate &candidate : found) {
+    if (found.size() == 1 || !objectionsAmong(candidate.solution.program.problems).empty())
+      continue;
+    const sim::Trace trace = sim::simulate(candidate.solution.program, m_settings);
+    if (!trace.dispatches.empty() && trace.dispatches.front().ended != never)
+      candidate.time = trace.dispatches.front().ended - trace.dispatches.front().began;
+  }
+  return found;
+}
+
+Attempt::Outcome<void> Attempt::verify(Solution &solution) const {
+  if (Problems known = objectionsAmong(solution.program.problems); !known.empty())
+    return tl::unexpected(std::move(known));
+  sim::Settings settings = m_settings;
+  settings.dispatches = solution.plan.front().singleDispatch ? 1 : std::max(m_trips.dispatches, 1);
+  const auto objectionsTo = [&](const Program &program) {
+    return objectionsAmong(analysis::check(program, settings).report.problems);
+  };
+
+  Result<Program> decoded = isEncodable(solution.program)
+                                ? throughBinaries(solution.program)
+                                : fail(problem::cannotFit, "a BD is beyond the hardware's limits");
+  if (Problems found = decoded ? objectionsTo(*decoded) : Problems{decoded.error()};
+      !found.empty()) {
+    // Only the program that was not encoded knows where in the source its commands are from.
+    Problems located = objectionsTo(solution.program);
+    return tl::unexpected(located.empty() ? std::move(found) : std::move(located));
+  }
+  if (!m_program.sequence)
+    return {};
+  using Verdict = analysis::DataComparison::Result;
+  const analysis::DataComparison data = analysis::compareData(m_reference, *decoded, settings);
+  if (data.result == Verdict::Different)
+    return tl::unexpected(Problems{
+        {problem::cannotFit, "the result would move other data: " + data.detail, data.inFirst}});
+  if (data.result == Verdict::Undecided)
+    solution.uncompared = data.detail;
+  return {};
+}
+
+Attempt::Outcome<Solution> Attempt::run() {
+  if (m_program.sequence) {
+    Result<Trips> trips = measureTrips(m_reference, observedDispatches, m_settings);
+    if (!trips)
+      return tl::unexpected(Problems{trips.error()});
+    m_trips = std::move(*trips);
+  }
+  Outcome<std::vector<Candidate>> found = candidates();
+  if (!found)
+    return tl::unexpected(found.error());
+  if (found->front().verified)
+    return std::move(found->front().solution);
+
+  std::optional<Problems> firstObjections;
+  while (!found->empty() && !m_settings.stop.stop_requested()) {
+    const auto fastest = std::ranges::min_element(*found, {}, &Candidate::time);
+    const Outcome<void> verified = verify(fastest->solution);
+    if (verified)
+      return std::move(fastest->solution);
+    firstObjections = firstObjections.value_or(verified.error());
+    found->erase(fastest);
+  }
+  return tl::unexpected(firstObjections.value_or(Problems{{problem::cancelled, "cancelled"}}));
+}
+
+/// Marks the tiles whose own tasks the problems are about. False if there is no new one.
+bool mendTilesOf(const Problems &problems, const Program &program, Plan &plan) {
+  std::set<TileId> troubled;
+  for (const Problem &found : problems)
+    if (found.kind != problem::cannotRearm && (found.channel || found.tile))
+      troubled.insert(found.channel ? found.channel->tile : *found.tile);
+  bool added = false;
+  for (const Epoch &epoch : epochsOf(program))
+    for (const Command &command : epoch.of(program))
+      if (const auto *push = std::get_if<cmd::Push>(&command.action);
+          push && epoch.configuration && troubled.contains(push->channel.tile))
+        added |= !std::exchange(plan[*epoch.configuration].tasks[push->channel.tile].mend, true);
+  return added;
+}
+
+/// Why nothing works, in terms of what the user can do.
+Problem refusalOf(Problem cause, bool hopeless, const Program &program, const Plan &plan,
+                  const sim::Settings &settings) {
+  if (cause.kind == problem::cancelled || cause.kind == problem::inputTooLarge)
+    return cause;
+  if (hopeless) {
+    const Program unlimited = withUnlimitedIds(program, plan);
+    for (const Problem &own : analysis::check(unlimited, settings).report.problems)
+      if (own.kind.verdict == Verdict::Deadlock || own.kind.verdict == Verdict::Undecided) {
+        cause = own;
+        cause.message = "the design does not finish even on unlimited BD IDs: " + own.message;
+        break;
+      }
+  } else if (cause.kind == problem::cannotRearm) {
+    cause.message +=
+        "; if one dispatch after each load is enough, allow a single dispatch (--single-dispatch)";
+  }
+  // A mark that had no effect is the likely reason.
+  for (const Problem &ignored : expand(program, plan, settings).problems)
+    if (ignored.kind == problem::remedyIgnored)
+      cause.notes.push_back({ignored.message, ignored.location});
+  cause.kind = problem::cannotFit;
+  return cause;
+}
+
+} // namespace
+
+Result<Solution> search(const Program &program, const Plan &plan, const Request &request,
+                        const sim::Settings &given) {
+  const sim::Settings settings{
+      .kernels = given.kernels, .eventLimit = given.eventLimit, .stop = given.stop};
+  Result<Wishes> wishes = wishesOf(program, plan, request);
+  if (!wishes)
+    return tl::unexpected(wishes.error());
+  markOversizedTasks(program, wishes->plan);
+
+  for (Wishes current = *wishes;;) {
+    Attempt attempt(program, current, settings);
+    Attempt::Outcome<Solution> outcome = attempt.run();
+    if (settings.stop.stop_requested())
+      return fail(problem::cancelled, "cancelled");
+    if (outcome)
+      return std::move(*outcome);
+    if (mendTilesOf(outcome.error(), program, current.plan))
+      continue;
+    if (!request.singleDispatch || current.plan.front().singleDispatch)
+      return tl::unexpected(refusalOf(outcome.error().front(), attempt.isHopeless(), program,
+                                      current.plan, settings));
+    current = *wishes;
+    current.plan.front().singleDispatch = true;
+  }
+}
+
+Result<Program> throughBinaries(Program program) {
+  const auto roundTrip = [&](Commands &commands) -> Result<void> {
+    Result<binary::Txn> decoded = binary::decodeTxn(binary::encodeTxn(program.device, commands));
+    if (!decoded)
+      return tl::unexpected(decoded.error());
+    // A TXN does not say which configuration a PDI is.
+    const auto isLoad = [](const Command &command) {
+      return std::holds_alternative<cmd::LoadPdi>(command.action);
+    };
+    for (auto [load, original] : llvm::zip(llvm::make_filter_range(decoded->commands, isLoad),
+                                           llvm::make_filter_range(commands, isLoad)))
+      load = original;
+    commands = std::move(decoded->commands);
+    return {};
+  };
+  for (Configuration &configuration : program.configurations)
+    if (const Result<void> done = roundTrip(configuration.setup); !done)
+      return tl::unexpected(done.error());
+  if (const Result<void> done = program.sequence ? roundTrip(*program.sequence) : Result<void>();
+      !done)
+    return tl::unexpected(done.error());
+  return program;
+}
+
+} // namespace sluice::fit

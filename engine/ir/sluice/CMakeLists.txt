@@ -1,0 +1,1 @@
+sluice_tablegen(Sluice.td Dialect Ops DIALECT sluice)
