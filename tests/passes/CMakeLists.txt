@@ -1,1 +1,1 @@
-sluice_add_tests(sluice_program)
+sluice_add_tests(sluice_test_support)

@@ -3,6 +3,7 @@
 #include "engine/ir/Locations.h"
 #include "engine/ir/Reader.h"
 #include "engine/passes/cores/CompileCore.h"
+#include "engine/passes/fifo/LowerFifos.h"
 #include "engine/target/Text.h"
 
 #include <llvm/ADT/DenseSet.h>
@@ -133,8 +134,9 @@ private:
                                           plainNameOf(op));
     for (const StaticTask &task : m_index.staticTasks()) {
       auto dma = llvm::dyn_cast<aie::DmaOp>(task.start);
-      const std::string name =
-          dma ? displayNameOf(dma) : ir::nameOf(task.start->getResult(0)).str();
+      std::string name = dma ? displayNameOf(dma) : ir::nameOf(task.start->getResult(0)).str();
+      if (const auto fifo = task.start->getAttrOfType<mlir::StringAttr>(fifoNameAttribute))
+        name = fifo.str();
       if (!name.empty())
         m_result.channelNames.try_emplace(task.channel, name);
     }

@@ -246,14 +246,12 @@ Result<void> lowerSequence(aie::RuntimeSequenceOp sequence, const DeviceIndex &d
   Emitter emitter(device, program);
   Interpreter interpreter(emitter, load, options.stop);
   interpreter.call(sequence, *arguments);
-  const std::optional<Problem> &found =
-      interpreter.loadProblem() ? interpreter.loadProblem() : emitter.values().problem();
-  if (!found)
-    program.sequence = std::move(emitter.commands());
-  else if (found->isError() || found->kind == problem::cancelled)
-    return tl::unexpected(*found);
-  else
+  if (interpreter.loadProblem())
+    return tl::unexpected(*interpreter.loadProblem());
+  if (const std::optional<Problem> &found = emitter.values().problem())
     program.problems.push_back(*found);
+  else
+    program.sequence = std::move(emitter.commands());
   return {};
 }
 

@@ -16,7 +16,7 @@ struct LoadedDevice {
 using DeviceLoader = llvm::function_ref<Result<LoadedDevice>(mlir::StringAttr name)>;
 
 /// Runs a sequence of `device`, loops and all, and sets the Program's arguments and sequence. If it
-/// depends on a value that is not known, the Program gets a problem and no sequence.
+/// breaks a rule or depends on an unknown value, the Program gets that problem and no sequence.
 Result<void> lowerSequence(aie::RuntimeSequenceOp sequence, const DeviceIndex &device,
                            DeviceLoader load, const LowerOptions &options, Program &program);
 

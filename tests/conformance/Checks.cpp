@@ -1,0 +1,202 @@
+#include "tests/conformance/Checks.h"
+
+#include "engine/binary/Effects.h"
+#include "engine/binary/Export.h"
+#include "engine/binary/Import.h"
+#include "engine/binary/Txn.h"
+#include "engine/document/Export.h"
+#include "engine/document/Files.h"
+#include "engine/program/ProblemKinds.h"
+#include "engine/target/Text.h"
+
+#include <llvm/Support/Regex.h>
+
+namespace sluice::conformance {
+
+namespace {
+
+namespace fs = std::filesystem;
+using binary::viewOf;
+using document::readFile;
+using document::Snapshot;
+
+Result<Commands> commandsOf(binary::BlobView txn) {
+  return binary::decodeTxn(txn).map(
+      [](binary::Txn decoded) { return std::move(decoded.commands); });
+}
+
+Result<Configuration> configurationOf(binary::BlobView file) {
+  const binary::BinaryFile named{"configuration", file};
+  return binary::importProgram({&named, 1}).map([](binary::Imported imported) {
+    // A configuration that sets no switch cannot be told from a sequence.
+    Program &program = imported.program;
+    return program.sequence ? Configuration{.setup = *program.sequence}
+                            : program.configurations.front();
+  });
+}
+
+std::string firstProblemOf(const Snapshot &snapshot) {
+  const Problems &problems = snapshot.report.problems;
+  if (problems.empty())
+    return toString(snapshot.report.verdict);
+  return text("{0}, line {1}: {2} [{3}]", snapshot.report.verdict, problems[0].location.line,
+              problems[0].message, problems[0].kind.code);
+}
+
+class Examination {
+public:
+  Examination(const Case &subject, fs::path scratch)
+      : m_case(subject), m_scratch(std::move(scratch)) {}
+
+  std::vector<Outcome> run() && {
+    if (m_case.name.starts_with("binaries/")) {
+      for (const fs::path &file : std::set<fs::path>(fs::directory_iterator(m_case.folder), {}))
+        examineBinary(file);
+    } else {
+      // The same design in generic form, routed, and lowered to register writes.
+      for (const char *file :
+           {"input.mlir", "generic.mlir", "physical.mlir", "lowered.mlir", "respelled.mlir"})
+        if (fs::exists(m_case.folder / file))
+          examineIr(m_case.folder / file);
+    }
+    return std::move(m_outcomes);
+  }
+
+private:
+  Outcome &note(Check check, std::string failure = {}) {
+    return m_outcomes.emplace_back(check, m_case.name, m_file, std::move(failure));
+  }
+
+  document::SnapshotPtr open(const fs::path &path) {
+    m_file = path.filename();
+    Result<document::Source> source = document::readSource(path);
+    if (!source)
+      return document::failedSnapshot({path}, source.error());
+    return document::analyse(std::move(*source), m_case.options);
+  }
+
+  void examineIr(const fs::path &path) {
+    const document::SnapshotPtr snapshot = open(path);
+    if (m_case.name.starts_with("rejected")) {
+      const bool refused = llvm::any_of(snapshot->report.problems, [](const Problem &found) {
+        return found.isError() &&
+               (found.location.line > 0 || found.kind.verdict == Verdict::DoesNotFit);
+      });
+      note(Check::Reject, refused ? "" : firstProblemOf(*snapshot));
+      return;
+    }
+    const bool opens = snapshot->hasProgram || (m_case.failsLater && !snapshot->devices.empty());
+    note(Check::Open, opens ? "" : firstProblemOf(*snapshot));
+    const bool saves = document::writeFile(m_scratch, snapshot->source.bytes) &&
+                       readFile(m_scratch) == readFile(path).value_or("");
+    note(Check::Save, saves ? "" : "the saved file differs");
+
+    for (const char *file : {"insts.bin", "insts.respelled.bin"})
+      if (const Result<std::string> theirs = readFile(m_case.folder / file))
+        compare(Check::Txn, exported(*snapshot, document::ExportFormat::Txn, commandsOf),
+                commandsOf(viewOf(*theirs)));
+    if (const Result<std::string> theirs = readFile(m_case.folder / "config.bin"))
+      compare(Check::Config,
+              m_case.failsLater && snapshot->hasProgram
+                  ? snapshot->program.configurations.front()
+                  : exported(*snapshot, document::ExportFormat::Config, configurationOf),
+              configurationOf(viewOf(*theirs)));
+
+    const bool runsOnNpus = m_case.name.starts_with("hardware");
+    if (m_file == "input.mlir" && (runsOnNpus || m_case.name.starts_with("field/")))
+      note(runsOnNpus ? Check::Hardware : Check::Field,
+           snapshot->report.verdict == Verdict::Completes ? "" : firstProblemOf(*snapshot))
+          .verdict = snapshot->report.verdict;
+  }
+
+  template <typename Decoded>
+  static Result<Decoded> exported(const Snapshot &snapshot, document::ExportFormat format,
+                                  Result<Decoded> (*decode)(binary::BlobView)) {
+    const Result<std::string> bytes = document::exportBytes(snapshot, format);
+    if (!bytes)
+      return fail(bytes.error().kind, "not exported: " + firstProblemOf(snapshot));
+    return decode(viewOf(*bytes));
+  }
+
+  template <typename Decoded>
+  void compare(Check check, const Result<Decoded> &ours, const Result<Decoded> &theirs) {
+    if (!ours || !theirs) {
+      note(check, (ours ? theirs : ours).error().message);
+      return;
+    }
+    if (!binary::compareEffects(*ours, *theirs)) {
+      note(check);
+      return;
+    }
+    // A file that has been through the same compiler or binary leaves nothing to choose.
+    const bool isFree = check != Check::Binary;
+    const auto difference =
+        binary::compareEffects(*ours, *theirs, {.lockIds = isFree, .addresses = isFree});
+    note(check, difference ? difference->message : "").renumbered = !difference;
+  }
+
+  void examineBinary(const fs::path &path) {
+    const std::optional<binary::Format> format =
+        binary::formatOf(viewOf(readFile(path).value_or("")));
+    if (!format)
+      return;
+    const document::SnapshotPtr snapshot = open(path);
+    const Program &program = snapshot->program;
+    if (!snapshot->hasProgram || snapshot->listing.empty())
+      note(Check::Binary, firstProblemOf(*snapshot));
+    else if (program.sequence)
+      compare(Check::Binary, binary::exportSequence(program).and_then(commandsOf),
+              {*program.sequence});
+    else
+      compare(Check::Binary, configurationOf(binary::exportConfiguration(program)),
+              {program.configurations.front()});
+  }
+
+  const Case &m_case;
+  fs::path m_scratch;
+  std::string m_file;
+  std::vector<Outcome> m_outcomes;
+};
+
+/// A row of index.tsv: name, path, device, files, ops, options, notes.
+Case caseOf(const fs::path &corpus, llvm::StringRef row) {
+  llvm::SmallVector<llvm::StringRef> cells;
+  row.split(cells, '\t');
+  cells.resize(7);
+  Case found{corpus / cells[0].str(), cells[0].str()};
+  if (cells[5].contains("scheme=basic-sequential"))
+    found.options.allocScheme = passes::AllocationScheme::Sequential;
+  if (cells[5].contains("scheme=bank-aware"))
+    found.options.allocScheme = passes::AllocationScheme::BankAware;
+  llvm::SmallVector<llvm::StringRef> names;
+  if (llvm::Regex(R"(\.bin=@([^:;]+)(::@([^;]+))?)").match(cells[5], &names)) {
+    found.options.device = names[1];
+    found.options.sequence = names[3];
+  }
+  found.failsLater = llvm::Regex("(lower|physical|insts): |aiecc refuses").match(cells[6]);
+  return found;
+}
+
+} // namespace
+
+Result<std::vector<Case>> readCorpus(const fs::path &corpus) {
+  const Result<std::string> index = readFile(corpus / "index.tsv");
+  if (!index)
+    return tl::unexpected(index.error());
+  std::vector<Case> cases;
+  for (const llvm::StringRef row :
+       llvm::drop_begin(llvm::split(llvm::StringRef(*index).rtrim(), '\n')))
+    cases.push_back(caseOf(corpus, row));
+  for (const char *group : {"field", "binaries"})
+    for (const fs::directory_entry &entry : fs::directory_iterator(corpus / group))
+      if (entry.is_directory())
+        cases.push_back({entry.path(), entry.path().lexically_relative(corpus)});
+  std::ranges::sort(cases, {}, &Case::name);
+  return cases;
+}
+
+std::vector<Outcome> examine(const Case &subject, const fs::path &scratch) {
+  return Examination(subject, scratch).run();
+}
+
+} // namespace sluice::conformance

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "engine/document/Options.h"
+#include "tests/conformance/Ledger.h"
+
+namespace sluice::conformance {
+
+/// A folder of the corpus.
+struct Case {
+  std::filesystem::path folder;
+  /// Its path within the corpus.
+  std::string name;
+  /// Those under which mlir-aie made the folder's binaries.
+  document::Options options;
+  /// mlir-aie reads it, but refuses it in a later pass.
+  bool failsLater = false;
+};
+
+/// Every case, by name. amdaie's have a test of their own.
+Result<std::vector<Case>> readCorpus(const std::filesystem::path &corpus);
+
+/// Runs the checks that apply. `scratch` is a file that may be overwritten.
+std::vector<Outcome> examine(const Case &subject, const std::filesystem::path &scratch);
+
+} // namespace sluice::conformance
