@@ -6,6 +6,7 @@
 #include "engine/target/Text.h"
 
 #include <llvm/Support/CommandLine.h>
+#include <llvm/Support/Error.h>
 #include <llvm/Support/InitLLVM.h>
 #include <llvm/Support/MemoryBuffer.h>
 #include <mlir/Pass/PassManager.h>

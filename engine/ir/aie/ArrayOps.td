@@ -1,7 +1,7 @@
 // The device, its tiles and what they hold, and the routes between them.
 include "engine/ir/aie/Aie.td"
 
-def EndOp : AieOp<"end", [Terminator], [OpBuilder<(ins), [{}]>]> {
+def EndOp : AieOp<"end", [Terminator], [OpBuilder<(ins), [{ /* It has no parts. */ }]>]> {
   let assemblyFormat = "attr-dict";
 }
 defvar ImplicitEnd = SingleBlockImplicitTerminator<"::sluice::aie::EndOp">;
