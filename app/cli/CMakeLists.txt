@@ -6,5 +6,3 @@ sluice_configure(sluice-cli plain)
 target_link_libraries(sluice-cli PRIVATE sluice_document CLI11::CLI11)
 set_source_files_properties(Request.cpp PROPERTIES
   COMPILE_DEFINITIONS SLUICE_VERSION="${PROJECT_VERSION}")
-# As the precompiled header was built.
-target_compile_options(sluice-cli PRIVATE -fPIC)

@@ -196,6 +196,8 @@ void Output::lines(const std::vector<std::string> &texts) const {
     line(text);
 }
 
+void Output::progress(std::string_view text) { llvm::errs() << text << '\n'; }
+
 void Output::wrote(const std::filesystem::path &path, Bytes size) const {
   // The file may be standard output itself.
   if (std::error_code error; !std::filesystem::equivalent(path, "/dev/stdout", error) &&

@@ -39,7 +39,9 @@ public:
 
   void line(std::string_view text) const;
   void lines(const std::vector<std::string> &texts) const;
-  void wrote(const std::filesystem::path &path, Bytes size) const;
+  /// On standard error, at once.
+ static void progress(std::string_view text);
+ void wrote(const std::filesystem::path &path, Bytes size) const;
   void set(llvm::StringLiteral key, llvm::json::Value value);
 
   /// Returns `code`, or Invalid if standard output could not be written.

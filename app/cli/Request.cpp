@@ -193,7 +193,7 @@ void addBufferOptions(OptionAdder add, Request &request) {
 }
 
 void addRunOptions(OptionAdder add, Request &request) {
-  add.value("--seed", "N", "Fills buffers that have no --in with random values",
+  add.value("--seed", "N", "Fills buffers that have no --in or --out with random values",
             [&](llvm::StringRef given) { return readInteger(given, request.seed.emplace()); });
   add.path("--aiecc", "The compiler for a design with cores and no xclbin", request.run.aiecc);
   add.value("--timeout", "SECONDS", "Of one dispatch", [&](llvm::StringRef given) {

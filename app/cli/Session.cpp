@@ -3,6 +3,8 @@
 #include "engine/document/Files.h"
 #include "engine/document/HostBuffers.h"
 #include "engine/document/ProblemKinds.h"
+#include "engine/document/deploy/ProblemKinds.h"
+#include "engine/document/deploy/Selftest.h"
 #include "engine/target/Text.h"
 
 #include <llvm/ADT/StringExtras.h>
@@ -41,6 +43,29 @@ Result<document::HostBuffers> readInputs(const Request &request, const Program &
     buffers[argument] = std::move(*memory);
   }
   return buffers;
+}
+
+deploy::Request runRequestOf(const Request &request, const Program &program, document::HostBuffers inputs) {
+  deploy::Request run = request.run;
+  run.dispatches = request.options.dispatches;
+  for (int index = 0; request.seed && index < std::ssize(program.arguments); ++index)
+    if (!request.outputs.contains(ArgumentIndex{index}))
+      run.inputs[ArgumentIndex{index}] = {deploy::Input::Pattern::Random, *request.seed + index};
+  for (auto &[argument, memory] : inputs)
+    run.inputs[argument] = {.pattern = deploy::Input::Pattern::Given, .contents = std::move(memory.bytes)};
+  return run;
+}
+
+json::Object toJson(const deploy::Outcome &outcome) {
+  json::Array outputs;
+  for (const deploy::Output &output : outcome.outputs)
+    if (output.written)
+      outputs.push_back(json::Object{{"argument", raw(output.argument)}, {"compared_bytes", output.compared.count}, {"differing_bytes", output.differing.count}});
+  return json::Object{{"state", toString(outcome.run.state)},
+                      {"backend", toString(outcome.run.backend)},
+                      {"hardware", outcome.run.backend == device::Backend::Hardware},
+                      {"microseconds", outcome.run.elapsed.count()},
+                      {"outputs", std::move(outputs)}};
 }
 
 std::vector<std::string> compareFigures(const document::Figures &first,
@@ -244,7 +269,28 @@ ExitCode Session::runOnNpu(const document::SnapshotPtr &snapshot) {
   if (snapshot->report.verdict == Verdict::DoesNotFit)
     return check(*snapshot);
   m_output.report(*snapshot);
-  return ExitCode::Undecided;
+  const deploy::Request request = runRequestOf(m_request, snapshot->program, std::move(*inputs));
+  const Result<deploy::Outcome> outcome = deploy::designOf(snapshot).and_then([&](const deploy::Design &design) {
+    return deploy::run(design, request, device::Host::current(), Output::progress);
+  });
+  if (!outcome)
+    return m_output.failWith(outcome.error(), *snapshot);
+
+  ExitCode code = ExitCode::Success;
+  if (outcome->run.failure && !outcome->run.log.empty())
+    Output::progress(llvm::StringRef(outcome->run.log).rtrim());
+  for (const Problem &problem : outcome->problems)
+    code = m_output.failWith(problem);
+  m_output.line(deploy::summaryOf(*outcome));
+  m_output.set("run", toJson(*outcome));
+  // The noop shim hands the buffers back as it got them.
+  if (outcome->run.failure || outcome->run.backend == device::Backend::NoopShim)
+    return code;
+  for (const deploy::Output &output : outcome->outputs)
+    if (m_request.outputs.contains(output.argument))
+      if (const Result<void> written = writeOutput(*snapshot, output.argument, output.actual); !written)
+        return m_output.failWith(written.error());
+  return code;
 }
 
 ExitCode Session::disassemble(const Snapshot &snapshot) {
@@ -297,8 +343,51 @@ ExitCode Session::diff(const Snapshot &first, const Snapshot &second) {
   return reading.code;
 }
 
-ExitCode Session::listDevices() { return ExitCode::Undecided; }
+ExitCode Session::listDevices() {
+  const device::Diagnosis diagnosis = device::diagnose(device::Host::current());
+  json::Array npus;
+  for (const device::Npu &npu : diagnosis.npus) {
+    m_output.line(toString(npu));
+    npus.push_back(json::Object{{"product", validUtf8(npu.product)}, {"pci_address", validUtf8(npu.pciAddress)},
+                                {"node", validUtf8(npu.node.native())}, {"firmware", validUtf8(npu.firmware)}});
+  }
+  if (diagnosis.npus.empty())
+    m_output.line("No NPU was found.");
+  if (!diagnosis.xrtVersion.empty())
+    m_output.line("The runner uses XRT " + diagnosis.xrtVersion + '.');
+  if (diagnosis.ready())
+    m_output.line(text("Runs go to {0}.", diagnosis.backend));
+  for (const Problem &obstacle : diagnosis.obstacles)
+    m_output.add(obstacle);
+  m_output.set("npus", std::move(npus));
+  m_output.set("xrt", validUtf8(diagnosis.xrtVersion));
+  m_output.set("ready", diagnosis.ready());
+  m_output.set("hardware", diagnosis.ready() && diagnosis.backend == device::Backend::Hardware);
+  return diagnosis.ready() ? ExitCode::Success : ExitCode::Invalid;
+}
 
-ExitCode Session::selftest() { return ExitCode::Undecided; }
+ExitCode Session::selftest() {
+  const std::filesystem::path path = m_request.output.empty() ? "sluice-selftest.txt" : m_request.output;
+  // Saved line by line, so that it survives a machine that hangs.
+  std::string report;
+  std::stop_source stop;
+  Result<void> saved;
+  const deploy::SelftestResult result = deploy::selftest(device::Host::current(), [&](std::string_view line) {
+    m_output.line(line);
+    llvm::outs().flush();
+    if (saved)
+      saved = document::writeFile(path, report.append(line) += '\n');
+    if (!saved)
+      stop.request_stop();
+  }, stop.get_token());
+  m_output.set("passed", result.passed);
+  m_output.set("report", validUtf8(result.report));
+  if (!saved)
+    return m_output.failWith(saved.error());
+  m_output.wrote(path, Bytes(std::ssize(report)));
+  if (result.passed)
+    return ExitCode::Success;
+  return m_output.failWith({problem::runFailed, text("the self-test did not pass; {0} says why", path.native())});
+}
 
 } // namespace sluice::cli

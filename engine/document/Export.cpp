@@ -34,7 +34,14 @@ Result<std::string> sequenceOf(const Program &program, ExportOptions options) {
 }
 
 Result<std::string> xclbinOf(const Snapshot &snapshot) {
-  return binary::exportXclbin(snapshot.program).map(asString);
+  const SnapshotPtr borrowed(SnapshotPtr(), &snapshot);
+  return deploy::designOf(borrowed)
+      .and_then([](deploy::Design design) {
+        // An export never starts a compiler.
+        design.plainIr = nullptr;
+        return deploy::prepareXclbin(design, {});
+      })
+      .map([](const deploy::PreparedXclbin &xclbin) { return asString(xclbin.contents); });
 }
 
 Result<std::string> plainIrOf(const Snapshot &snapshot, ExportOptions) {
@@ -84,7 +91,9 @@ Result<DerivedText> loweredIr(const Snapshot &snapshot) {
   return parse(snapshot, Purpose::Lowering).and_then([&](const ir::Source &parsed) {
     return passes::allocate(*parsed.module, lowerOptionsOf(snapshot.options))
         .map([&](const Problems &) {
-          return DerivedText{ir::write(*parsed.module, parsed.syntax)};
+          DerivedText lowered;
+ lowered.text = ir::write(*parsed.module, parsed.syntax, lowered.sources);
+ return lowered;
         });
   });
 }

@@ -107,7 +107,9 @@ Result<sim::Memory> decodeHostBuffer(std::string_view bytes, const Argument &arg
       return tl::unexpected(parsed.error());
     array = *parsed;
   }
-  if (argument.size && argument.size->count != std::ssize(array.data))
+  // Without a declared shape, the size is only what the sequence touches.
+  const Bytes given(std::ssize(array.data));
+  if (argument.size && (argument.layout.shape.empty() ? given < *argument.size : given != *argument.size))
     return fail(problem::badHostBuffer,
                 text("it holds {0}{1}, but the argument takes {2} of {3}",
                      plural(std::ssize(array.data), "byte"),

@@ -10,11 +10,11 @@ namespace sluice::document {
 
 enum class Purpose : std::uint8_t {
   Lowering,
-  /// With the map that ir::Editor needs.
+  /// With the map that ir::Editor needs. The module may break a rule, so that it can be mended.
   Editing
 };
 
-/// The snapshot's text as a verified module, or the first error in it.
+/// The snapshot's text as a module, or the first error in it.
 Result<ir::Source> parse(const Snapshot &snapshot, Purpose purpose);
 Result<ir::Source> parse(std::string_view text, const Options &options, Purpose purpose);
 

@@ -19,13 +19,18 @@ namespace sluice::document {
 namespace {
 
 ir::Source readIr(std::string_view text, const Options &options, Purpose purpose) {
-  return ir::read(text, {.mapSource = purpose == Purpose::Editing, .compiler = options.fork});
+  const bool editing = purpose == Purpose::Editing;
+ return ir::read(text, {.mapSource = editing, .compiler = options.fork, .keepBroken = editing});
 }
 
 std::map<int, Origin> originsOf(const ir::Source &parsed) {
   std::map<int, Origin> origins;
   for (const auto &[location, place] : parsed.origins) {
-    const auto [fileAndLine, column] = llvm::StringRef(place).rsplit(':');
+    // A named location reads "name (file:line:column)".
+    llvm::StringRef bare = place;
+    if (bare.consume_back(")"))
+      bare = bare.split(" (").second;
+    const auto [fileAndLine, column] = bare.rsplit(':');
     const auto [file, line] = fileAndLine.rsplit(':');
     Origin origin{file.str()};
     if (llvm::to_integer(line, origin.line) && llvm::to_integer(column, origin.column))
@@ -63,9 +68,9 @@ public:
 private:
   Result<Program> import() {
     const Source &source = m_snapshot.source;
-    std::vector<binary::BinaryFile> files{{source.path.filename(), asBlob(source.bytes)}};
+    std::vector<binary::BinaryFile> files{{source.path.filename(), binary::viewOf(source.bytes)}};
     if (source.companion)
-      files.push_back({source.companion->path.filename(), asBlob(source.companion->bytes)});
+      files.push_back({source.companion->path.filename(), binary::viewOf(source.companion->bytes)});
     return binary::importProgram(files).map([&](binary::Imported imported) {
       m_snapshot.listing = std::move(imported.listing);
       return std::move(imported.program);
@@ -74,7 +79,7 @@ private:
 
   Result<Program> lower() {
     const std::optional<File> &companion = m_snapshot.source.companion;
-    if (companion && binary::formatOf(asBlob(companion->bytes)) != binary::Format::Xclbin)
+    if (companion && binary::formatOf(binary::viewOf(companion->bytes)) != binary::Format::Xclbin)
       return fail(problem::badUsage, text("{0} is not an xclbin, and nothing else goes with IR",
                                           companion->path.native()));
     m_parsed = readIr(m_snapshot.source.bytes, m_snapshot.options,
@@ -85,12 +90,13 @@ private:
     m_snapshot.devices = passes::outlineOf(*m_parsed.module);
     if (m_detail == Detail::Full)
       outlineSource(m_parsed, m_snapshot);
+ if (verdictOf(m_parsed.problems) == Verdict::Invalid) return takeFirstError();
 
     return passes::lower(*m_parsed.module, lowerOptionsOf(m_snapshot.options, m_settings.stop))
         .map([&](passes::Lowered lowered) {
           m_snapshot.device = std::move(lowered.device);
           m_snapshot.sequence = std::move(lowered.sequence);
-          return fit::expand(std::move(lowered.program), fit::Plan{lowered.directives}, m_settings);
+          return fit::expand(std::move(lowered.program), lowered.directives, m_settings);
         });
   }
 
@@ -145,7 +151,7 @@ Result<ir::Source> parse(const Snapshot &snapshot, Purpose purpose) {
 }
 
 Result<ir::Source> parse(std::string_view text, const Options &options, Purpose purpose) {
-  if (binary::formatOf(asBlob(text)))
+  if (binary::formatOf(binary::viewOf(text)))
     return fail(problem::badUsage, "this needs IR, and the file is a binary");
   ir::Source parsed = readIr(text, options, purpose);
   if (!parsed.module)

@@ -6,7 +6,7 @@
 #include "engine/document/deploy/Deploy.h"
 #include "engine/target/Text.h"
 
-#include <llvm/ADT/StringExtras.h>
+
 
 namespace sluice::document {
 namespace {
@@ -25,9 +25,9 @@ Result<std::filesystem::path> irOfProject(const std::filesystem::path &folder) {
 
 } // namespace
 
-binary::BlobView asBlob(std::string_view bytes) { return llvm::arrayRefFromStringRef(bytes); }
 
-bool Source::isIr() const { return !binary::formatOf(asBlob(bytes)); }
+
+bool Source::isIr() const { return !binary::formatOf(binary::viewOf(bytes)); }
 
 Result<Source> readSource(const std::filesystem::path &path,
                           const std::filesystem::path &companion) {

@@ -1,12 +1,10 @@
 #pragma once
 
-#include "engine/binary/Blob.h"
 #include "engine/program/Problem.h"
 
 #include <filesystem>
 #include <optional>
 #include <string>
-#include <string_view>
 
 namespace sluice::document {
 
@@ -14,8 +12,6 @@ struct File {
   std::filesystem::path path;
   std::string bytes;
 };
-
-binary::BlobView asBlob(std::string_view bytes);
 
 /// What a user opened. An edit is a copy with other bytes.
 struct Source {

@@ -2,6 +2,7 @@
 #include "engine/document/edit/Channels.h"
 #include "engine/ir/Locations.h"
 #include "engine/ir/aie/FifoOps.h"
+#include "engine/ir/sluice/SluiceDialect.h"
 #include "engine/target/Text.h"
 
 #include <mlir/Dialect/Arith/IR/Arith.h>
@@ -77,9 +78,14 @@ aie::DmaBdOp insertAfter(Draft &draft, aie::DmaBdOp bd,
       draft.copy(builder, op);
   mlir::Operation *link = block->getTerminator();
   builder.clone(*link);
-  builder.setInsertionPoint(link);
-  aie::NextBdOp::create(builder, builder.getUnknownLoc(), added);
-  draft.erase(link);
+  if (link->getNumSuccessors() == 1) {
+    link->setSuccessor(added, 0);
+    draft.touch(link);
+  } else {
+    builder.setInsertionPoint(link);
+    aie::NextBdOp::create(builder, builder.getUnknownLoc(), added);
+    draft.erase(link);
+  }
 
   const aie::DmaBdOp twin = *added->getOps<aie::DmaBdOp>().begin();
   draft.removeAttribute(twin, "bd_id");
@@ -462,7 +468,18 @@ Result<void> apply(Draft &draft, const Merge &edit) {
 
 Result<void> apply(Draft &draft, const InsertReset &edit) {
   return draft.find(edit.transfer).and_then([&](mlir::Operation *op) -> Result<void> {
-    return refuse("a reset goes before a BD of a chain that starts when the design is loaded", op);
+    auto bd = llvm::dyn_cast<aie::DmaBdOp>(op);
+    const std::optional<Chain> chain = bd ? chainOf(bd) : std::nullopt;
+    if (!chain || !llvm::isa<aie::DmaStartOp, aie::DmaOp>(chain->head))
+      return refuse("a reset goes before a dma_bd of a chain that starts when the design is loaded", op);
+    mlir::Operation *first = contentsOf(op->getBlock()).front();
+    if (isReset(first))
+      return refuse("there is a reset here already", first);
+    const ChannelRef channel = *numberedChannelOf(chain->head);
+    draft.context()->loadDialect<ir::SluiceDialect>();
+    mlir::OpBuilder builder(first);
+    ir::BdIdResetOp::create(builder, builder.getUnknownLoc(), channel.tile, channel.direction, channel.index);
+    return {};
   });
 }
 

@@ -2,6 +2,8 @@
 
 #include "engine/ir/aie/FifoOps.h"
 #include "engine/ir/aiex/CommandOps.h"
+#include "engine/ir/sluice/SluiceDialect.h"
+
 
 #include <llvm/ADT/TypeSwitch.h>
 
@@ -80,7 +82,7 @@ bool isWait(mlir::Operation *op) {
          op->getName().getStringRef() == "amdaie.npu.dma_wait";
 }
 
-bool isReset(mlir::Operation *op) { return op->getName().getStringRef() == "sluice.bd_id_reset"; }
+bool isReset(mlir::Operation *op) { return llvm::isa<ir::BdIdResetOp>(op); }
 
 aie::UseLockOp lockUseOf(aie::DmaBdOp bd, SetLock::Role role) {
   for (aie::UseLockOp use : bd->getBlock()->getOps<aie::UseLockOp>())
@@ -102,9 +104,7 @@ std::optional<ChannelRef> numberedChannelOf(mlir::Operation *op) {
         return ChannelRef{start->getParentOp()->getOperand(0), start.getChannelDir(),
                           static_cast<int>(start.getChannelIndex())};
       })
-      .Case([](aie::ShimDmaAllocationOp allocation) {
-        return ChannelRef{allocation.getTile(), allocation.getChannelDir(),
-                          static_cast<int>(allocation.getChannelIndex())};
+      .Case<aie::ShimDmaAllocationOp, ir::BdIdResetOp>([](auto named) { return ChannelRef{named.getTile(), named.getChannelDir(), static_cast<int>(named.getChannelIndex())};
       })
       .Case<aiex::ConfigureTaskOp, aiex::StartBdChainOp, aiex::ChannelResetOp>([](auto task) {
         return ChannelRef{task.getTile(), task.getDirection(), static_cast<int>(task.getChannel())};
