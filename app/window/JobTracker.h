@@ -1,0 +1,83 @@
+#pragma once
+
+#include <QCoreApplication>
+#include <QThreadPool>
+
+#include <memory>
+#include <stop_token>
+#include <utility>
+
+namespace sluice::window {
+
+/// Runs one kind of work off the GUI thread. Only the newest job counts: starting one stops the one
+/// before, whose result is dropped.
+class JobTracker : public QObject {
+  Q_OBJECT
+
+public:
+  JobTracker() { m_pool.setMaxThreadCount(1); }
+  ~JobTracker() override {
+    m_stop.request_stop();
+    m_pool.clear();
+    m_pool.waitForDone();
+  }
+
+  /// Calls `work(std::stop_token)` on a worker, then `deliver(result)` on this object's thread.
+  /// `activity` tells the user what is going on; it is never empty.
+  template <typename Work, typename Deliver>
+  void start(QString activity, Work work, Deliver deliver) {
+    m_stop.request_stop();
+    m_stop = {};
+    m_pool.clear();
+    m_pool.start([this, stop = m_stop.get_token(), work = std::move(work),
+                  deliver = std::move(deliver)]() mutable {
+      auto result = std::make_shared<decltype(work(stop))>(work(stop));
+      post(stop, [this, result, deliver = std::move(deliver)]() mutable {
+        m_activity.clear();
+        deliver(std::move(*result));
+        emit activityChanged();
+      });
+    });
+    m_activity = std::move(activity);
+    emit activityChanged();
+  }
+
+  /// From a worker: calls `function` on this object's thread, unless the job is stale by then.
+  template <typename Function>
+  void post(const std::stop_token &job, Function function) {
+    QMetaObject::invokeMethod(
+        this,
+        [job, function = std::move(function)]() mutable {
+          if (!job.stop_requested())
+            function();
+        },
+        Qt::QueuedConnection);
+  }
+
+  void cancel() {
+    m_stop.request_stop();
+    if (!std::exchange(m_activity, {}).isEmpty())
+      emit activityChanged();
+  }
+
+  /// Blocks until the job, and any that its delivery starts, has been delivered.
+  void finish() {
+    while (isBusy()) {
+      m_pool.waitForDone();
+      QCoreApplication::sendPostedEvents(this, QEvent::MetaCall);
+    }
+  }
+
+  [[nodiscard]] bool isBusy() const { return !m_activity.isEmpty(); }
+  [[nodiscard]] const QString &activity() const { return m_activity; }
+
+signals:
+  void activityChanged();
+
+private:
+  QString m_activity;
+  std::stop_source m_stop;
+  QThreadPool m_pool;
+};
+
+} // namespace sluice::window

@@ -1,0 +1,145 @@
+#include "app/window/StatusDisplay.h"
+
+#include "app/window/RunDialog.h"
+
+namespace sluice::window {
+
+using namespace widgets;
+using namespace std::chrono_literals;
+
+StatusDisplay::StatusDisplay(QToolBar &toolBar, QStatusBar &statusBar, device::Host host)
+    : m_host(std::move(host)),
+      m_cancel(button(tr("Cancel"), this, [this] { m_workspace->cancelActivities(); })),
+      m_device(button({}, this, [this] { explainDevice(); })) {
+  m_verdict->setObjectName("verdict");
+  m_verdict->setIndent(0);
+  m_verdict->setCursor(Qt::PointingHandCursor);
+  m_verdict->installEventFilter(this);
+  auto *corner = new QWidget;
+  auto *row = new QHBoxLayout(corner);
+  row->setContentsMargins(12, 0, 0, 0);
+  row->addStretch();
+  row->addWidget(m_verdict, 0, Qt::AlignVCenter);
+  corner->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Preferred);
+  toolBar.addWidget(corner);
+
+  m_message->setObjectName("status");
+  m_message->setContentsMargins(6, 0, 0, 0);
+  m_progress->setRange(0, 0);
+  m_progress->setTextVisible(false);
+  m_progress->setFixedWidth(90);
+  m_device->setObjectName("npu");
+  m_cancel->setFlat(true);
+  m_device->setFlat(true);
+  auto *work = new QWidget;
+  row = new QHBoxLayout(work);
+  row->setContentsMargins({});
+  row->addWidget(m_message);
+  row->addWidget(m_progress);
+  row->addWidget(m_cancel);
+  row->addStretch();
+  statusBar.setSizeGripEnabled(false);
+  statusBar.addPermanentWidget(work, 1);
+  statusBar.addPermanentWidget(m_device);
+
+  m_patience.setSingleShot(true);
+  m_patience.setInterval(200ms);
+  connect(&m_patience, &QTimer::timeout, this, [this] {
+    m_progress->show();
+    refresh();
+  });
+  refresh();
+  diagnose(false);
+}
+
+void StatusDisplay::follow(Workspace *workspace) {
+  if (m_workspace)
+    m_workspace->disconnect(this);
+  m_workspace = workspace;
+  if (workspace)
+    connect(workspace, &Workspace::statusChanged, this, &StatusDisplay::refresh);
+  refresh();
+}
+
+void StatusDisplay::explainDevice() { diagnose(true); }
+
+void StatusDisplay::diagnose(bool thenExplain) {
+  m_diagnosing.start(
+      tr("Looking for an NPU"),
+      [host = m_host](const std::stop_token &stop) { return device::diagnose(host, {}, stop); },
+      [this, thenExplain](const device::Diagnosis &diagnosis) {
+        m_device->setText(withoutMnemonics(headlineOf(diagnosis)) +
+                          (diagnosis.ready() ? "" : tr(" (why?)")));
+        if (thenExplain)
+          showDiagnosis(m_device->window(), diagnosis);
+      });
+}
+
+QString StatusDisplay::standing() const {
+  const Session &session = m_workspace->session();
+  if (!session.isChecked())
+    return session.isCheckPending() ? m_message->text() : tr("Not checked. Press F5 to check.");
+  const QString checked = tr("Checked in %1 ms").arg(session.checkDuration().count());
+  if (m_workspace->showsOlderVersion())
+    return checked + tr(" · the views show the last version that could be read");
+  switch (session.snapshot()->report.verdict) {
+  case Verdict::Completes:
+  case Verdict::Deadlock:
+    return checked + tr(" · the verdict holds for every timing · times are estimates");
+  case Verdict::DoesNotFit:
+    return checked + tr(" · simulated as if there were no limits · times are estimates");
+  case Verdict::Invalid:
+    return checked;
+  default:
+    return checked + tr(" · times are estimates");
+  }
+}
+
+void StatusDisplay::refresh() {
+  const QString activity = m_workspace ? m_workspace->activity() : QString();
+  if (activity.isEmpty()) {
+    m_patience.stop();
+    m_progress->hide();
+  } else if (m_progress->isHidden() && !m_patience.isActive()) {
+    m_patience.start();
+  }
+  const bool waiting = !m_progress->isHidden();
+  m_cancel->setVisible(waiting);
+  m_verdict->setVisible(m_workspace);
+  if (!m_workspace) {
+    m_message->clear();
+    return;
+  }
+  const Session &session = m_workspace->session();
+  m_message->setText(waiting ? activity + u'…' : standing());
+  setTone(*m_message, m_workspace->showsOlderVersion() ? Tone::Warning : Tone::Muted);
+
+  // An old verdict may stand for a moment, but never for long.
+  if (!session.snapshot() || (!session.isChecked() && (waiting || !session.isCheckPending()))) {
+    m_verdict->setText(session.isCheckPending() ? tr("Checking…") : tr("Not checked"));
+    setTone(*m_verdict, Tone::Muted);
+    return;
+  }
+  const analysis::Report &report = session.snapshot()->report;
+  QString text = nameOf(report.verdict);
+  if (report.verdict != Verdict::Completes)
+    text += ": " + toQString(report.problems.front().message);
+  else if (!report.problems.empty())
+    text += tr(", with %1").arg(counted(std::ssize(report.problems), "warning"));
+  m_verdict->setText(text);
+  setTone(*m_verdict, toneOf(report.verdict));
+}
+
+bool StatusDisplay::eventFilter(QObject * /*watched*/, QEvent *event) {
+  if (event->type() != QEvent::MouseButtonPress || !m_workspace ||
+      !m_workspace->session().snapshot())
+    return false;
+  Panels &panels = m_workspace->panels();
+  panels.problemsCard->showPage(panels.problemsPage);
+  if (const Problems &problems = m_workspace->session().snapshot()->report.problems;
+      !problems.empty())
+    m_workspace->showProblem(problems.front());
+  return true;
+}
+
+} // namespace sluice::window

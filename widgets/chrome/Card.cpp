@@ -1,0 +1,48 @@
+#include "widgets/chrome/Card.h"
+
+#include "widgets/chrome/Controls.h"
+
+namespace sluice::widgets {
+
+Card::Card(const QString &name, QWidget *parent) : QDockWidget(name, parent) {
+  setObjectName(name);
+  m_tabs->setDrawBase(false);
+  m_tabs->setExpanding(false);
+  m_tabs->setUsesScrollButtons(false);
+  m_tabs->setElideMode(Qt::ElideRight);
+  m_tabs->setFocusPolicy(Qt::TabFocus);
+
+  auto *header = new QFrame;
+  header->setObjectName("cardHeader");
+  m_header = new QHBoxLayout(header);
+  m_header->setContentsMargins(4, 0, 6, 0);
+  m_header->setSpacing(4);
+  m_header->addWidget(m_tabs, 0, Qt::AlignBottom);
+  m_header->addStretch();
+  setTitleBarWidget(header);
+
+  m_pages->setObjectName("cardBody");
+  setWidget(m_pages);
+  connect(m_tabs, &QTabBar::currentChanged, m_pages, &QStackedWidget::setCurrentIndex);
+}
+
+void Card::addPage(const QString &title, QWidget *page) {
+  m_pages->addWidget(page);
+  m_tabs->addTab(withoutMnemonics(title));
+  // A lone tab is only a title, and passes drags on to the dock.
+  m_tabs->setAttribute(Qt::WA_TransparentForMouseEvents, m_tabs->count() == 1);
+}
+
+void Card::setPageTitle(QWidget *page, const QString &title) {
+  m_tabs->setTabText(m_pages->indexOf(page), withoutMnemonics(title));
+}
+
+void Card::showPage(QWidget *page) {
+  m_tabs->setCurrentIndex(m_pages->indexOf(page));
+  show();
+  raise();
+}
+
+void Card::addControl(QWidget *control) { m_header->addWidget(control); }
+
+} // namespace sluice::widgets
