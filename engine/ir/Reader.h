@@ -28,7 +28,7 @@ struct ReadOptions {
 
 /// A text that has been read. Whatever its generation, the module holds each op in one form:
 /// - a repeat count of 0 means once (fifos apart), also for IREE's fork;
-/// - devices and sequences have names, and allocations have tiles;
+/// - devices stand directly in the module, they and sequences have names, and allocations tiles;
 /// - an op that Sluice does not know is an unregistered op with its own name, operands and results.
 /// Only numbers stay literals or SSA values as they were written.
 struct Source {

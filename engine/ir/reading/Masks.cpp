@@ -159,8 +159,9 @@ bool Masks::coverAll(mlir::MLIRContext &context, Problem &error, std::size_t off
     error.message += sluice::text("; did you mean '{0}'?", *meant);
     return false;
   }
-  // Only these dialects have lost or gained ops that cores use, from one LLVM to the next.
-  if (!isOpName(name) || (isKnownDialect && !isOurs && dialect != "vector" && dialect != "math"))
+  // Cores use ops that vector and math have lost or gained since, and hal is known only in part.
+  if (!isOpName(name) ||
+      (isKnownDialect && !isOurs && !llvm::is_contained({"vector", "math", "hal"}, dialect)))
     return false;
 
   // A standard dialect lets no unregistered op have its prefix.

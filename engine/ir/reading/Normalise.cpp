@@ -53,6 +53,10 @@ public:
       return mlir::failure();
 
     giveNames(m_devices, "main");
+    for (aie::DeviceOp device : llvm::reverse(m_devices))
+      if (mlir::Operation *wrapper = m_source.module->getBody()->findAncestorOpInBlock(*device);
+          wrapper != device && llvm::isa<mlir::ModuleOp>(wrapper))
+        device->moveAfter(wrapper);
     for (aie::DeviceOp device : m_devices)
       if (device->getNumRegions() == 1 && device->getRegion(0).hasOneBlock())
         tidyDevice(*device.getBody());

@@ -31,7 +31,11 @@ public:
   /// The op of that type and name in the device. Null, and reported, if there is none.
   template <typename Op>
   Op requireSymbol(mlir::Operation *user, mlir::FlatSymbolRefAttr name, const char *what) {
-    auto op = symbols.lookup<Op>(name.getAttr());
+    Op op{};
+    if constexpr (std::is_pointer_v<Op>)
+      op = symbols.lookup(name.getAttr());
+    else
+      op = symbols.lookup<Op>(name.getAttr());
     require(op != nullptr, user, "there is no {0} called @{1} in this device", what,
             name.getValue());
     return op;

@@ -233,15 +233,6 @@ void checkRearmBinding(Checker &checker, aie::RearmBindingOp binding) {
     checker.require(lock.getDefiningOp<aie::LockOp>() != nullptr, binding, "expected an aie.lock");
 }
 
-void checkChannelName(Checker &checker, Operation *op, mlir::FlatSymbolRefAttr name) {
-  Operation *symbol = checker.symbols.lookup(name.getAttr());
-  // What Sluice does not know may name a channel too.
-  checker.require(symbol && (!symbol->isRegistered() ||
-                             llvm::isa<aie::ShimDmaAllocationOp, aie::FifoOp>(symbol)),
-                  op, "there is no fifo or shim_dma_allocation called @{0} in this device",
-                  name.getValue());
-}
-
 void checkArguments(Checker &checker, Operation *call, mlir::ValueRange given,
                     mlir::Region &callee) {
   if (!checker.require(given.size() == callee.getNumArguments(), call, "expected {0}, not {1}",
@@ -307,7 +298,7 @@ bool checkDmaOp(Checker &checker, Operation *op) {
       .Case([&](aie::BdChainOp) { checkTask(checker, op, std::nullopt); })
       .Case([&](aie::ShimDmaAllocationOp allocation) {
         checker.requireTile(op, allocation.getTile(), TileKind::Shim);
-        checker.requireChannel(op, TileKind::Shim, allocation.getChannelIndex());
+
         checker.requirePacket(op, allocation.getPacketAttr());
       })
       .Case([&](aie::RearmBindingOp binding) { checkRearmBinding(checker, binding); })
@@ -333,15 +324,11 @@ void checkSequenceOp(Checker &checker, Operation *op) {
            checker.requireChannel(op, *aie::tileKindOf(user.getTile()), user.getChannel());
   };
   llvm::TypeSwitch<Operation *>(op)
-      .Case([&](aiex::MemcpyOp copy) {
-        checkChannelName(checker, op, copy.getMetadataAttr());
-        checker.requirePacket(op, copy.getPacketAttr());
+      .Case([&](aiex::MemcpyOp copy) { checker.requirePacket(op, copy.getPacketAttr()); })
+      .Case([&](aiex::DmaWaitOp wait) {
+        checker.requireSymbol<Operation *>(op, wait.getSymbolAttr(), "fifo or shim_dma_allocation");
       })
-      .Case([&](aiex::DmaWaitOp wait) { checkChannelName(checker, op, wait.getSymbolAttr()); })
-      .Case([&](aiex::ConfigureTaskForOp task) {
-        checkChannelName(checker, op, task.getAllocAttr());
-        checkTask(checker, op, std::nullopt);
-      })
+      .Case([&](aiex::ConfigureTaskForOp task) { checkTask(checker, op, std::nullopt); })
       .Case([&](aiex::ConfigureTaskOp task) {
         if (onChannel(task) && checker.requirePacket(op, task.getPacketAttr()))
           checkTask(checker, op,
@@ -352,10 +339,7 @@ void checkSequenceOp(Checker &checker, Operation *op) {
         onChannel(start);
         checkChain(start);
       })
-      .Case([&](aiex::StartBdChainForOp start) {
-        checkChannelName(checker, op, start.getAllocAttr());
-        checkChain(start);
-      })
+      .Case([&](aiex::StartBdChainForOp start) { checkChain(start); })
       .Case([&](aiex::RtpWriteOp write) {
         checker.requireSymbol<aie::BufferOp>(op, write.getBufferAttr(), "buffer");
       })
@@ -369,11 +353,6 @@ void checkSequenceOp(Checker &checker, Operation *op) {
         if (onChannel(reset))
           checker.require(aie::tileKindOf(reset.getTile()) != TileKind::Shim, op,
                           "a shim's channels cannot be reset");
-      })
-      .Case([&](aiex::ChannelResetForOp reset) {
-        checker.require(llvm::isa_and_present<aie::FifoOp, aie::RearmBindingOp>(
-                            checker.symbols.lookup(reset.getObjfifo())),
-                        op, "there is no fifo called @{0} in this device", reset.getObjfifo());
       })
       .Case([&](aiex::CoreResetOp reset) {
         checker.requireTile(op, reset.getTile(), TileKind::Core);

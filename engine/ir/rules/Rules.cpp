@@ -20,8 +20,6 @@ void checkScheme(Checker &checker, Operation *op, TileKind kind,
                  std::optional<llvm::StringRef> scheme) {
   checker.require(!scheme || kind != TileKind::Shim, op,
                   "a shim has no memory, and so no allocation_scheme");
-  checker.require(!scheme || scheme == "bank-aware" || scheme == "basic-sequential", op,
-                  "allocation_scheme is \"bank-aware\" or \"basic-sequential\"");
 }
 
 bool checkPlace(Checker &checker, Operation *op, std::int64_t column, std::int64_t row) {
@@ -53,8 +51,6 @@ void checkBuffer(Checker &checker, aie::BufferOp buffer) {
       "a shim has no memory; use an aie.external_buffer or an argument of the sequence");
   checker.require(aie::elementBitsOf(buffer.getType()) > 0 && aie::sizeOf(buffer.getType()), buffer,
                   "this buffer's type has no size");
-  checker.require(buffer.getAddress().value_or(0) >= 0, buffer,
-                  "a buffer's address cannot be negative");
   if (const auto initial = buffer.getInitialValue(); initial && !checker.failed())
     checker.require(initial->getNumElements() == buffer.getType().getNumElements(), buffer,
                     "the initial value has {0} elements, and the buffer {1}",
@@ -114,8 +110,7 @@ void checkCascade(Checker &checker, aie::CascadeFlowOp flow) {
 void checkEnd(Checker &checker, Operation *op, mlir::Value tile, Bundle bundle, std::int64_t lane) {
   if (!checker.requireTile(op, tile))
     return;
-  if (bundle == Bundle::Dma)
-    checker.requireChannel(op, *aie::tileKindOf(tile), lane);
+
   checker.require(lane >= 0 && lane < maxPortsPerSide, op, "no tile has a port {0} {1}", bundle,
                   lane);
 }
@@ -258,7 +253,7 @@ bool checkArrayOp(Checker &checker, Operation *op) {
             op, "a cascade comes from North or West, and goes South or East");
       })
       .Default([&](Operation *) { handled = false; });
-  if (handled && !llvm::isa<aie::PacketSourceOp, aie::PacketDestOp>(op))
+  if (handled && !llvm::isa<aie::PacketSourceOp, aie::PacketDestOp, aie::BufferOp, aie::LockOp>(op))
     checker.require(op->getParentOp() == checker.device, op, "{0} belongs directly in the device",
                     op->getName().getStringRef());
   return handled;

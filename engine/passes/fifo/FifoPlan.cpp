@@ -110,12 +110,14 @@ private:
 
   /// Older compilers number the locks of the text first, and then those of fifos as they make them.
   void numberWrittenLocks() {
-    for (aie::LockOp lock : m_device.getOps<aie::LockOp>())
+    m_device.walk([&](aie::LockOp lock) {
       if (const auto tile = aie::tileIdOf(lock.getTile()); tile && lock.getLockID())
         m_lockIds.insert({*tile, static_cast<int>(*lock.getLockID())});
-    for (aie::LockOp lock : m_device.getOps<aie::LockOp>())
+    });
+    m_device.walk([&](aie::LockOp lock) {
       if (const auto tile = aie::tileIdOf(lock.getTile()); tile && !lock.getLockID())
         lock.setLockID(takeLockId(*tile));
+    });
   }
 
   std::optional<int> takeLockId(TileId tile) {
