@@ -328,7 +328,7 @@ void checkSequenceOp(Checker &checker, Operation *op) {
       .Case([&](aiex::DmaWaitOp wait) {
         checker.requireSymbol<Operation *>(op, wait.getSymbolAttr(), "fifo or shim_dma_allocation");
       })
-      .Case([&](aiex::ConfigureTaskForOp task) { checkTask(checker, op, std::nullopt); })
+      .Case([&](aiex::ConfigureTaskForOp) { checkTask(checker, op, std::nullopt); })
       .Case([&](aiex::ConfigureTaskOp task) {
         if (onChannel(task) && checker.requirePacket(op, task.getPacketAttr()))
           checkTask(checker, op,
