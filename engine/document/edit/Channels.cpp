@@ -133,18 +133,18 @@ std::optional<ChannelRef> channelOf(mlir::Operation *op) {
   return numberedChannelOf(op);
 }
 
+std::span<const Command> sequenceOf(const Snapshot &snapshot) {
+  return snapshot.program.sequence ? *snapshot.program.sequence : std::span<const Command>();
+}
+
 std::optional<BdId> unusedShimId(const Snapshot &snapshot, TileId shim,
                                  std::optional<BdId> except) {
   std::set<BdId> used;
-  for (const sim::BdVersion &version : snapshot.trace.bds)
-    if (version.tile == shim)
-      used.insert(version.id);
-  // A sequence that is stuck has not written them all.
-  if (snapshot.program.sequence)
-    for (const Command &command : *snapshot.program.sequence)
-      if (const auto *write = std::get_if<cmd::WriteBd>(&command.action);
-          write && write->tile == shim)
-        used.insert(write->id);
+  for (const Command &command : llvm::concat<const Command>(
+           snapshot.program.configurations.front().setup, sequenceOf(snapshot)))
+    if (const auto *write = std::get_if<cmd::WriteBd>(&command.action);
+        write && write->tile == shim)
+      used.insert(write->id);
   for (int id = 0; id < resourcesOf(TileKind::Shim).bds; ++id)
     if (!used.contains(BdId{id}) && BdId{id} != except)
       return BdId{id};

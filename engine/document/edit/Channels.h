@@ -13,6 +13,9 @@ bool isMentioned(aie::DeviceOp device, const ChannelRef &channel);
 
 std::vector<mlir::Operation *> symbolUsers(aie::DeviceOp device, llvm::StringRef symbol);
 
+/// Empty if the snapshot has none.
+std::span<const Command> sequenceOf(const Snapshot &snapshot);
+
 /// One that the snapshot's program never writes.
 std::optional<BdId> unusedShimId(const Snapshot &snapshot, TileId shim,
                                  std::optional<BdId> except = {});

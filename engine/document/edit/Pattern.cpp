@@ -6,21 +6,18 @@
 namespace sluice::document::edit {
 namespace {
 
-/// With at least one axis, none of them of size 1 unless it is the only one, and no two that
-/// adjoin.
-std::vector<Step> simplestAxes(const Pattern &pattern) {
-  if (pattern.axes.empty())
-    return {{pattern.length, 1}};
-  std::vector<Step> axes;
-  for (const Step &axis : pattern.axes) {
+/// Without axes of size 1, and with those that adjoin made one.
+std::vector<Step> simplified(std::span<const Step> axes) {
+  std::vector<Step> fewer;
+  for (const Step &axis : axes) {
     if (axis.size == 1)
       continue;
-    if (!axes.empty() && axes.back().stride == axis.size * axis.stride)
-      axes.back() = {axes.back().size * axis.size, axis.stride};
+    if (!fewer.empty() && fewer.back().stride == axis.size * axis.stride)
+      fewer.back() = {fewer.back().size * axis.size, axis.stride};
     else
-      axes.push_back(axis);
+      fewer.push_back(axis);
   }
-  return axes.empty() ? std::vector<Step>{{1, 1}} : axes;
+  return fewer;
 }
 
 /// A pattern as `count` equal blocks. The stride of a single block is left open.
@@ -30,10 +27,18 @@ struct Blocks {
   std::vector<Step> block;
 };
 
-std::array<Blocks, 2> waysToSee(const Pattern &pattern) {
-  const std::vector<Step> axes = simplestAxes(pattern);
-  return {{{axes.front().size, axes.front().stride, {axes.begin() + 1, axes.end()}},
-           {1, std::nullopt, axes}}};
+/// Those that need fewer axes come first.
+std::vector<Blocks> waysToSee(const Pattern &pattern) {
+  std::vector<Step> written =
+      pattern.axes.empty() ? std::vector<Step>{{pattern.length, 1}} : pattern.axes;
+  std::erase_if(written, [](const Step &axis) { return axis.size == 1; });
+  std::vector<Blocks> ways;
+  for (const std::vector<Step> &axes : {simplified(written), written})
+    if (!axes.empty())
+      ways.push_back(
+          {axes.front().size, axes.front().stride, simplified(std::span(axes).subspan(1))});
+  ways.push_back({1, std::nullopt, simplified(written)});
+  return ways;
 }
 
 } // namespace

@@ -9,6 +9,7 @@
 #include <mlir/IR/Dominance.h>
 
 #include <numeric>
+#include <queue>
 #include <set>
 
 namespace sluice::document::edit {
@@ -130,14 +131,21 @@ void eraseStart(Draft &draft, aie::DmaStartOp start) {
     draft.erase(container);
 }
 
-/// The waits that took the tokens of a `dma_memcpy_nd` in the simulation.
+/// The waits that take the tokens of a `dma_memcpy_nd`. A channel gives them in the order of its
+/// pushes.
 llvm::SmallSetVector<mlir::Operation *, 2> waitsFor(const Draft &draft, mlir::Operation *memcpy) {
-  const sim::Trace &trace = draft.snapshot().trace;
+  std::map<ChannelId, std::queue<SourceLocation>> tokens;
   std::set<SourceLocation> locations;
-  for (const sim::ChannelTrace &channel : trace.channels)
-    for (const sim::Task &task : channel.tasks)
-      if (task.awaitedBy && trace.step(task.pushedBy).command->location == ir::locationOf(memcpy))
-        locations.insert(trace.step(*task.awaitedBy).command->location);
+  for (const Command &command : sequenceOf(draft.snapshot())) {
+    if (const auto *push = std::get_if<cmd::Push>(&command.action); push && push->token)
+      tokens[push->channel].push(command.location);
+    const auto *sync = std::get_if<cmd::Sync>(&command.action);
+    if (sync == nullptr || tokens[sync->channel].empty())
+      continue;
+    if (tokens[sync->channel].front() == ir::locationOf(memcpy) && sync->columns * sync->rows == 1)
+      locations.insert(command.location);
+    tokens[sync->channel].pop();
+  }
   llvm::SmallSetVector<mlir::Operation *, 2> waits;
   for (const SourceLocation location : locations)
     if (const Result<mlir::Operation *> wait = draft.find(location); wait && isWait(*wait))
@@ -471,14 +479,16 @@ Result<void> apply(Draft &draft, const InsertReset &edit) {
     auto bd = llvm::dyn_cast<aie::DmaBdOp>(op);
     const std::optional<Chain> chain = bd ? chainOf(bd) : std::nullopt;
     if (!chain || !llvm::isa<aie::DmaStartOp, aie::DmaOp>(chain->head))
-      return refuse("a reset goes before a dma_bd of a chain that starts when the design is loaded", op);
+      return refuse("a reset goes before a dma_bd of a chain that starts when the design is loaded",
+                    op);
     mlir::Operation *first = contentsOf(op->getBlock()).front();
     if (isReset(first))
       return refuse("there is a reset here already", first);
     const ChannelRef channel = *numberedChannelOf(chain->head);
     draft.context()->loadDialect<ir::SluiceDialect>();
     mlir::OpBuilder builder(first);
-    ir::BdIdResetOp::create(builder, builder.getUnknownLoc(), channel.tile, channel.direction, channel.index);
+    ir::BdIdResetOp::create(builder, builder.getUnknownLoc(), channel.tile, channel.direction,
+                            channel.index);
     return {};
   });
 }

@@ -1,0 +1,352 @@
+#include "engine/document/Diff.h"
+#include "engine/document/Edit.h"
+#include "engine/document/HostBuffers.h"
+#include "engine/document/edit/Pattern.h"
+#include "tests/support/Support.h"
+
+#include <QTest>
+
+#include <cstring>
+#include <numeric>
+#include <random>
+
+using namespace sluice;
+using namespace sluice::document;
+using namespace sluice::document::edit;
+using namespace sluice::test;
+
+namespace {
+
+constexpr auto low = "%ping : memref<8x8xi32>, 0, 32";
+constexpr auto high = "0x20, 32";
+constexpr auto turned = "[<size = 8, stride = 1>";
+constexpr auto hostIn = "%a[0, 0";
+constexpr auto hostOut = "%b[0, 0";
+
+SnapshotPtr design(const std::string &name) {
+  return checkFile("tests/document/designs/" + name + ".mlir");
+}
+
+const Transfer &transferWith(const SnapshotPtr &snapshot, std::string_view needle) {
+  const Transfer *transfer = snapshot->transferOnLine(lineOf(snapshot->text(), needle));
+  if (transfer == nullptr)
+    qFatal("no transfer has '%s' in\n%s", std::string(needle).c_str(),
+           snapshot->source.bytes.c_str());
+  return *transfer;
+}
+
+SourceLocation at(const SnapshotPtr &snapshot, std::string_view needle) {
+  return transferWith(snapshot, needle).location;
+}
+
+/// Lists of lines, of which QCOMPARE shows the first that differs.
+QStringList textAfter(const SnapshotPtr &snapshot, const Edit &edit) {
+  const Result<std::string> result = applyEdit(*snapshot, edit);
+  return QString::fromStdString(result ? *result : "refused: " + result.error().message)
+      .split('\n');
+}
+
+SnapshotPtr after(const SnapshotPtr &snapshot, const Edit &edit) {
+  const Result<std::string> result = applyEdit(*snapshot, edit);
+  return result ? checkText(*result) : failedSnapshot({}, result.error());
+}
+
+using Replacements = std::vector<std::pair<std::string, std::string>>;
+
+QStringList textWith(const SnapshotPtr &snapshot, const Replacements &replacements) {
+  std::string text = snapshot->source.bytes;
+  for (const auto &[from, to] : replacements)
+    text = replaced(text, from, to);
+  return QString::fromStdString(text).split('\n');
+}
+
+bool movesSameData(const SnapshotPtr &first, const SnapshotPtr &second) {
+  return diff(*first, *second).data.result == analysis::DataComparison::Result::Same;
+}
+
+std::vector<int> outputForCountingInput(const Snapshot &snapshot) {
+  std::vector<int> words(toWords(*snapshot.program.arguments.front().size).count);
+  std::iota(words.begin(), words.end(), 0);
+  const sim::Memory input(
+      std::span(reinterpret_cast<const std::uint8_t *>(words.data()), words.size() * bytesPerWord));
+  const sim::Memory output = simulateData(snapshot, {{ArgumentIndex{0}, input}})
+                                 .dispatches.back()
+                                 .arguments.at(ArgumentIndex{1});
+  words.resize(output.bytes.size() / bytesPerWord);
+  std::memcpy(words.data(), output.bytes.data(), output.bytes.size());
+  return words;
+}
+
+std::vector<std::int64_t> elementsOf(const Pattern &pattern) {
+  std::vector<std::int64_t> elements{pattern.offset};
+  for (const Step &axis :
+       pattern.axes.empty() ? std::vector<Step>{{pattern.length, 1}} : pattern.axes) {
+    std::vector<std::int64_t> finer;
+    for (const std::int64_t base : elements)
+      for (std::int64_t i = 0; i < axis.size; ++i)
+        finer.push_back(base + i * axis.stride);
+    elements = finer;
+  }
+  return elements;
+}
+
+Edit randomEdit(const Snapshot &snapshot, std::mt19937 &random) {
+  const auto pick = [&](const auto &items) { return items[random() % items.size()]; };
+  const auto below = [&](int limit) { return static_cast<int>(random() % limit); };
+  const Result<Add> add = proposeTransfer(snapshot, {0, below(3)}, {0, below(3)});
+  if (snapshot.transfers.empty())
+    return *add;
+  const Transfer transfer = pick(snapshot.transfers);
+  const SourceLocation where = transfer.location;
+  std::vector<std::string> locks = lockChoices(snapshot, transfer);
+  locks.emplace_back();
+  const SourceLocation marker = snapshot.markers.empty() ? where : pick(snapshot.markers).location;
+  const auto side = static_cast<Move::Side>(below(2));
+  return pick(
+      std::vector<Edit>{SetNumber{where, static_cast<Field>(below(9)), 1 + below(4), below(2)},
+                        SetNumber{where, Field::Channel, below(4)},
+                        SetAxes{where, std::vector<Step>(below(3), {2, 1 + below(2)})},
+                        SetLock{where, static_cast<SetLock::Role>(below(2)), pick(locks)},
+                        add.value_or(Add()), Remove{where}, Remove{marker}, Duplicate{where},
+                        Move{where, pick(snapshot.transfers).location, side},
+                        Move{marker, where, side}, Split{where}, Merge{where}, InsertReset{where}});
+}
+
+} // namespace
+
+class EditTest : public QObject {
+  Q_OBJECT
+
+private slots:
+  void describesTransfers() {
+    const SnapshotPtr relay = design("relay");
+    VERIFY_VERDICT(relay, Verdict::Completes);
+    QCOMPARE(relay->transfers.size(), 7U);
+    const Transfer &bd = transferWith(relay, turned);
+    QVERIFY((bd.channels == std::vector<ChannelId>{{{0, 1}, Direction::MM2S, 0}}));
+    QCOMPARE(bd.name, "send");
+    QCOMPARE(bd.buffer, "pong");
+    QCOMPARE(bd.length->most, 131071);
+    QCOMPARE(bd.axes.back().size.most, 1023);
+    QCOMPARE(bd.acquire->lock, "full");
+    QCOMPARE(bd.runs, 2);
+    QVERIFY(bd.circular);
+    QVERIFY((lockChoices(*relay, bd) == std::vector<std::string>{"free", "full"}));
+    QVERIFY(transferWith(relay, hostOut).axes.back().size.most > 1023);
+    for (const sim::ChannelTrace &channel : relay->trace.channels)
+      QVERIFY(relay->transferAt(relay->trace.locationOf(channel.runs.front())) != nullptr);
+
+    const SnapshotPtr tasks = design("tasks");
+    VERIFY_VERDICT(tasks, Verdict::Completes);
+    QCOMPARE(transferWith(tasks, "dma_bd(%a").instances, 3);
+    QCOMPARE(transferWith(tasks, "objectfifo @out").instances, 2);
+    QVERIFY(!transferWith(tasks, "dma_bd(%a").channel->editable());
+  }
+
+  void changesOnlyTheTokens() {
+    const SnapshotPtr relay = design("relay");
+    const std::vector<std::pair<Edit, Replacements>> cases{
+        {SetNumber{at(relay, low), Field::Offset, 8}, {{", 0, 32", ", 8, 32"}}},
+        {SetNumber{at(relay, high), Field::Offset, 16}, {{"0x20", "0x10"}}},
+        {SetNumber{at(relay, "// whole"), Field::Length, 32},
+         {{">)  // whole", ">, 0, 32)  // whole"}}},
+        {SetNumber{at(relay, turned), Field::Size, 4, 0}, {{"64, [<size = 8", "32, [<size = 4"}}},
+        {SetNumber{at(relay, turned), Field::Length, 16}, {{"64, [<size = 8", "16, [<size = 2"}}},
+        {SetNumber{at(relay, turned), Field::Stride, 7, 1}, {{"stride = 8", "stride = 7"}}},
+        {SetNumber{at(relay, low), Field::AcquireValue, 2},
+         {{"%full, AcquireGreaterEqual, 1", "%full, AcquireGreaterEqual, 2"}}},
+        {SetNumber{at(relay, hostIn), Field::Offset, 128}, {{"%a[0, 0, 0, 0]", "%a[0, 0, 2, 0]"}}},
+        {SetNumber{at(relay, hostIn), Field::Length, 128}, {{"[1, 1, 4, 64]", "[1, 1, 2, 64]"}}},
+        {SetLock{at(relay, low), SetLock::Role::Acquire, "free"}, {{"%full, Acq", "%free, Acq"}}},
+        {SetLock{at(relay, high), SetLock::Role::Release, ""},
+         {{"      aie.use_lock(%free, Release, 1)\n", ""}}},
+        {SetLock{at(relay, low), SetLock::Role::Release, "free"},
+         {{"0, 32)\n", "0, 32)\n      aie.use_lock(%free, Release, 1)\n"}}},
+        {SetBuffer{at(relay, low), "pong"}, {{low, "%pong : memref<8x8xi32>, 0, 32"}}}};
+    for (const auto &[edit, replacements] : cases)
+      QCOMPARE(textAfter(relay, edit), textWith(relay, replacements));
+  }
+
+  void leavesSharedConstantsAlone() {
+    const SnapshotPtr tasks = design("tasks");
+    const SnapshotPtr edited = after(tasks, SetNumber{at(tasks, "dma_bd(%a"), Field::Length, 32});
+    QCOMPARE(transferWith(edited, "dma_bd(%a").length->value, 32);
+    QCOMPARE(transferWith(edited, "dma_bd(%b").length->value, 64);
+  }
+
+  void movesAChannelWithItsFlow() {
+    const SnapshotPtr relay = design("relay");
+    const SetNumber onMemtile{at(relay, high), Field::Channel, 3};
+    QCOMPARE(textAfter(relay, onMemtile),
+             textWith(relay, {{"(MM2S, 0", "(MM2S, 3"}, {"(%mem, DMA : 0", "(%mem, DMA : 3"}}));
+    VERIFY_VERDICT(after(relay, onMemtile), Verdict::Completes);
+    const SetNumber onShim{at(relay, hostOut), Field::Channel, 1};
+    QCOMPARE(textAfter(relay, onShim), textWith(relay, {{"%shim, S2MM, 0", "%shim, S2MM, 1"},
+                                                        {"%shim, DMA : 0)", "%shim, DMA : 1)"}}));
+    VERIFY_VERDICT(after(relay, onShim), Verdict::Completes);
+  }
+
+  void refusesWithAReason() {
+    const SnapshotPtr relay = design("relay");
+    const SnapshotPtr lanes = checkExample("two_lanes");
+    const SnapshotPtr tasks = design("tasks");
+    const std::vector<std::tuple<SnapshotPtr, Edit, const char *>> cases{
+        {relay, SetNumber{at(relay, turned), Field::Length, 60}, "multiple of 8"},
+        {relay, SetNumber{at(relay, low), Field::Offset, -1}, "must be from 0"},
+        {relay, SetNumber{at(relay, low), Field::Channel, 6}, "only 6 channels"},
+        {relay, SetNumber{at(relay, low), Field::Depth, 2}, "no such field"},
+        {relay, SetLock{at(relay, low), SetLock::Role::Acquire, "nobody"}, "no %nobody"},
+        {relay, Merge{at(relay, high)}, "comes between"},
+        {relay, Move{at(relay, low), at(relay, "// whole")}, "within its chain"},
+        {relay, Remove{{1, 1}}, "no op here"},
+        {lanes, SetNumber{at(lanes, "@in0}"), Field::Channel, 1}, "already used on line"},
+        {tasks, Move{tasks->markers.front().location, at(tasks, "dma_bd(%a")},
+         "before it is defined"}};
+    for (const auto &[snapshot, edit, reason] : cases) {
+      const QString answer = textAfter(snapshot, edit).front();
+      QVERIFY2(answer.startsWith("refused") && answer.contains(reason),
+               qPrintable(answer + reason));
+    }
+  }
+
+  void splitsAndMergesWithoutChangingTheData() {
+    for (const SnapshotPtr &original : {design("relay"), design("tasks")}) {
+      for (const Transfer &transfer : original->transfers) {
+        if (transfer.kind == Transfer::Kind::ObjectFifo)
+          continue;
+        const SnapshotPtr split = after(original, Split{transfer.location});
+        VERIFY_VERDICT(split, Verdict::Completes);
+        QCOMPARE(split->transfers.size(), original->transfers.size() + 1);
+        QVERIFY(movesSameData(original, split));
+        const SnapshotPtr merged = after(split, Merge{transfer.location});
+        VERIFY_VERDICT(merged, Verdict::Completes);
+        QCOMPARE(merged->transfers.size(), original->transfers.size());
+        QVERIFY(movesSameData(original, merged));
+      }
+    }
+  }
+
+  void halvesAndJoinsKeepTheOrderOfElements() {
+    std::mt19937 random(1);
+    for (int round = 0; round < 2000; ++round) {
+      Pattern whole{static_cast<int>(random() % 9), 2 + static_cast<int>(random() % 9)};
+      for (unsigned rank = random() % 4; rank > 0; --rank)
+        whole.axes.push_back(
+            {2 + static_cast<int>(random() % 3), 1 + static_cast<int>(random() % 8)});
+      whole.length = std::ssize(elementsOf(whole));
+      const auto [first, second] = halvesOf(whole, 1).value();
+      std::vector<std::int64_t> both = elementsOf(first);
+      llvm::append_range(both, elementsOf(second));
+      QCOMPARE(both, elementsOf(whole));
+      const std::optional<Pattern> rejoined = joined(first, second);
+      QVERIFY(rejoined.has_value());
+      QCOMPARE(elementsOf(*rejoined), both);
+    }
+  }
+
+  void reordersWithinTheLocks() {
+    const SnapshotPtr relay = design("relay");
+    const SnapshotPtr swapped = after(relay, Move{at(relay, high), at(relay, low)});
+    VERIFY_VERDICT(swapped, Verdict::Completes);
+    QCOMPARE(outputForCountingInput(*swapped).front(), 32);
+  }
+
+  void duplicatesAndDeletes() {
+    const SnapshotPtr relay = design("relay");
+    for (const char *needle : {"// whole", low, high, turned, hostIn, hostOut}) {
+      const SnapshotPtr doubled = after(relay, Duplicate{at(relay, needle)});
+      QVERIFY2(doubled->transfers.size() == 8, summaryOf(*doubled));
+      const Transfer *twin = doubled->transferAt(at(relay, needle)) + 1;
+      QCOMPARE(textAfter(doubled, Remove{twin->location}), textWith(relay, {}));
+    }
+  }
+
+  void deletingEveryTransferLeavesNoFlow() {
+    SnapshotPtr snapshot = design("relay");
+    while (!snapshot->transfers.empty())
+      snapshot = after(snapshot, Remove{snapshot->transfers.front().location});
+    QVERIFY2(snapshot->hasProgram, summaryOf(*snapshot));
+    for (const char *gone : {"aie.flow", "dma_", "_dma"})
+      QCOMPARE(lineOf(snapshot->text(), gone), 0);
+  }
+
+  void movesAWait() {
+    const SnapshotPtr relay = design("relay");
+    const SnapshotPtr early =
+        after(relay, Move{relay->markers.front().location, at(relay, hostOut)});
+    VERIFY_VERDICT(early, Verdict::Deadlock);
+    QCOMPARE(textAfter(early, Move{early->markers.front().location, at(early, hostOut),
+                                   Move::Side::After}),
+             textWith(relay, {}));
+  }
+
+  void addsMovesAndRemovesAReset() {
+    const SnapshotPtr replay = checkExample("replay");
+    const SnapshotPtr cut = after(replay, InsertReset{replay->transfers[18].location});
+    VERIFY_VERDICT(cut, Verdict::Completes);
+    const SnapshotPtr moved =
+        after(cut, Move{cut->markers.front().location, cut->transfers[16].location});
+    QVERIFY(moved->markers.front().location < cut->markers.front().location);
+    QCOMPARE(textAfter(moved, Remove{moved->markers.front().location}), textWith(replay, {}));
+  }
+
+  void editsFifos() {
+    const SnapshotPtr tasks = design("tasks");
+    const SourceLocation out = at(tasks, "objectfifo @out");
+    QCOMPARE(textAfter(tasks, SetNumber{out, Field::Depth, 4}),
+             textWith(tasks, {{"{%shim}, 2", "{%shim}, 4"}}));
+    const SnapshotPtr repeated = after(tasks, SetNumber{out, Field::Repeats, 13});
+    VERIFY_VERDICT(repeated, Verdict::DoesNotFit);
+    QCOMPARE(repeated->transferAt(out)->instances, 26);
+    QCOMPARE(outputForCountingInput(*after(tasks, SetAxes{out, {{4, 1}, {8, 4}}}))[1], 4);
+    QCOMPARE(after(tasks, Remove{out})->transfers.size(), 2U);
+  }
+
+  void buildsATransposeFromNothing() {
+    for (const Syntax syntax : {Syntax::January2025, Syntax::March2026, Syntax::August2026}) {
+      SnapshotPtr snapshot = analyse(emptyDesign({Chip::Npu2, 8}, syntax));
+      for (const auto &[from, to] : {std::pair<TileId, TileId>{{0, 0}, {0, 1}}, {{0, 1}, {0, 0}}}) {
+        const Result<Add> add = proposeTransfer(*snapshot, from, to);
+        VERIFY_OK(add);
+        snapshot = after(snapshot, *add);
+        QVERIFY2(snapshot->hasProgram, summaryOf(*snapshot));
+      }
+      QCOMPARE(snapshot->buffers.size(), 1U);
+      snapshot = after(snapshot, SetAxes{snapshot->transfers[1].location, {{16, 1}, {16, 16}}});
+      VERIFY_VERDICT(snapshot, Verdict::Completes);
+      const std::vector<int> output = outputForCountingInput(*snapshot);
+      QCOMPARE(output.size(), 256U);
+      for (int i = 0; i < 256; ++i)
+        QCOMPARE(output[i], i % 16 * 16 + i / 16);
+    }
+  }
+
+  void randomEditsKeepTheTextReadable() {
+    std::mt19937 random(7);
+    int applied = 0;
+    for (int round = 0; round < 30; ++round) {
+      const std::string clean = round % 3 == 2
+                                    ? emptyDesign({}).bytes
+                                    : design(round % 3 == 0 ? "relay" : "tasks")->source.bytes;
+      SnapshotPtr snapshot =
+          checkText(QByteArray::fromStdString(clean).replace("\n", "\r\n").toStdString());
+      for (int step = 0; step < 20; ++step) {
+        const Edit edit = randomEdit(*snapshot, random);
+        const Result<std::string> text = applyEdit(*snapshot, edit);
+        if (!text)
+          continue;
+        const SnapshotPtr edited = checkText(*text);
+        QVERIFY2(!findProblem(*edited, "syntax"),
+                 (labelOf(edit) + '\n' + snapshot->source.bytes + *text).c_str() +
+                     summaryOf(*edited));
+        QCOMPARE(std::ranges::count(*text, '\r'), std::ranges::count(*text, '\n'));
+        snapshot = edited->hasProgram ? edited : snapshot;
+        ++applied;
+      }
+    }
+    QVERIFY(applied > 200);
+  }
+};
+
+QTEST_GUILESS_MAIN(EditTest)
+#include "EditTest.moc"
