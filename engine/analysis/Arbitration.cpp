@@ -29,14 +29,13 @@ public:
     std::map<sim::ArbiterId, std::set<AgentId>> users;
     for (const sim::PacketUse &use : m_trace.packets)
       for (const sim::ArbiterId arbiter : use.arbiters)
-        if (!use.runs.empty())
-          users[arbiter].insert(use.sender);
+        users[arbiter].insert(use.sender);
     for (const sim::ArbiterId arbiter : m_trace.tokenArbiters)
       users[arbiter].insert(AgentId{});
     for (const sim::PacketUse &use : m_trace.packets) {
       const auto shared = std::ranges::find_if(
           use.arbiters, [&](sim::ArbiterId arbiter) { return users[arbiter].size() > 1; });
-      if (shared == use.arbiters.end() || use.runs.empty())
+      if (shared == use.arbiters.end())
         continue;
       m_sharers.emplace_back(&use, *shared);
       for (const sim::ArbiterId arbiter : use.arbiters)
