@@ -124,10 +124,16 @@ public:
   }
 
 private:
+  [[nodiscard]] LoadedDevice loadedAt(std::size_t position) const {
+    const DeviceIndex &index = m_loaded[position];
+    return {&index, ConfigurationIndex{static_cast<int>(position)},
+            static_cast<std::uint32_t>(llvm::find(m_devices, index.op()) - m_devices.begin()) + 1};
+  }
+
   Result<LoadedDevice> load(llvm::StringRef name) {
     for (const auto [position, index] : llvm::enumerate(m_loaded))
       if (index.op().getName() == name)
-        return LoadedDevice{&index, ConfigurationIndex{static_cast<int>(position)}};
+        return loadedAt(position);
     const auto found =
         llvm::find_if(m_devices, [&](aie::DeviceOp op) { return op.getName() == name; });
     if (found == m_devices.end())
@@ -149,8 +155,7 @@ private:
         })
         .map([&](Configuration configuration) {
           program.configurations.push_back(std::move(configuration));
-          return LoadedDevice{&m_loaded.back(),
-                              ConfigurationIndex{static_cast<int>(m_loaded.size()) - 1}};
+          return loadedAt(m_loaded.size() - 1);
         });
   }
 

@@ -6,7 +6,7 @@
 #include "engine/binary/Txn.h"
 #include "engine/document/Export.h"
 #include "engine/document/Files.h"
-#include "engine/program/ProblemKinds.h"
+#include "engine/passes/lower/ProblemKinds.h"
 #include "engine/target/Text.h"
 
 #include <llvm/Support/Regex.h>
@@ -19,6 +19,9 @@ namespace fs = std::filesystem;
 using binary::viewOf;
 using document::readFile;
 using document::Snapshot;
+
+/// For the sequences that depend on an argument.
+constexpr std::int64_t scalarValue = 8;
 
 Result<Commands> commandsOf(binary::BlobView txn) {
   return binary::decodeTxn(txn).map(
@@ -72,7 +75,16 @@ private:
     Result<document::Source> source = document::readSource(path);
     if (!source)
       return document::failedSnapshot({path}, source.error());
-    return document::analyse(std::move(*source), m_case.options);
+    document::SnapshotPtr snapshot = document::analyse(*source, m_case.options);
+    if (!llvm::is_contained(llvm::map_range(snapshot->report.problems, std::mem_fn(&Problem::kind)),
+                            problem::scalarNeeded))
+      return snapshot;
+    document::Options options = m_case.options;
+    for (const auto [index, argument] : llvm::enumerate(snapshot->program.arguments))
+      if (argument.size == Bytes(0) && argument.layout.shape.empty())
+        options.scalars[ArgumentIndex{int(index)}] =
+            argument.layout.elementType == "i1" ? 1 : scalarValue;
+    return document::analyse(std::move(*source), options);
   }
 
   void examineIr(const fs::path &path) {
@@ -92,9 +104,10 @@ private:
     note(Check::Save, saves ? "" : "the saved file differs");
 
     for (const char *file : {"insts.bin", "insts.respelled.bin"})
-      if (const Result<std::string> theirs = readFile(m_case.folder / file))
-        compare(Check::Txn, exported(*snapshot, document::ExportFormat::Txn, commandsOf),
-                commandsOf(viewOf(*theirs)));
+      if (const Result<std::string> theirs = readFile(m_case.folder / file);
+          theirs && m_case.hasWholeTxn)
+        compareSequences(exported(*snapshot, document::ExportFormat::Txn, commandsOf),
+                         commandsOf(viewOf(*theirs)));
     if (const Result<std::string> theirs = readFile(m_case.folder / "config.bin"))
       compare(Check::Config,
               m_case.failsLater && snapshot->hasProgram
@@ -128,11 +141,23 @@ private:
       note(check);
       return;
     }
-    // A file that has been through the same compiler or binary leaves nothing to choose.
-    const bool isFree = check != Check::Binary;
+    const bool isFree = m_case.mayRenumber;
     const auto difference =
         binary::compareEffects(*ours, *theirs, {.lockIds = isFree, .addresses = isFree});
     note(check, difference ? difference->message : "").renumbered = !difference;
+  }
+
+  /// Only aiecc numbers PDIs, and some of the binaries were made without it.
+  void compareSequences(Result<Commands> ours, const Result<Commands> &theirs) {
+    const auto numbersPdi = [](const Command &command) {
+      const auto *load = std::get_if<cmd::LoadPdi>(&command.action);
+      return load != nullptr && load->id != 0;
+    };
+    if (ours && theirs && llvm::none_of(*theirs, numbersPdi))
+      for (Command &command : *ours)
+        if (numbersPdi(command))
+          std::get<cmd::LoadPdi>(command.action).id = 0;
+    compare(Check::Txn, ours, theirs);
   }
 
   void examineBinary(const fs::path &path) {
@@ -174,6 +199,8 @@ Case caseOf(const fs::path &corpus, llvm::StringRef row) {
     found.options.sequence = names[3];
   }
   found.failsLater = llvm::Regex("(lower|physical|insts): |aiecc refuses").match(cells[6]);
+  found.hasWholeTxn = !cells[6].contains("insts: ") || !found.options.sequence.empty();
+  found.mayRenumber = cells[0].contains("2026-03") && cells[4].contains("aie.objectfifo");
   return found;
 }
 
@@ -187,10 +214,12 @@ Result<std::vector<Case>> readCorpus(const fs::path &corpus) {
   for (const llvm::StringRef row :
        llvm::drop_begin(llvm::split(llvm::StringRef(*index).rtrim(), '\n')))
     cases.push_back(caseOf(corpus, row));
-  for (const char *group : {"field", "binaries"})
+  for (const std::string_view group : {"field", "binaries"})
     for (const fs::directory_entry &entry : fs::directory_iterator(corpus / group))
       if (entry.is_directory())
-        cases.push_back({entry.path(), entry.path().lexically_relative(corpus)});
+        cases.push_back({.folder = entry.path(),
+                         .name = entry.path().lexically_relative(corpus),
+                         .mayRenumber = group == "field"});
   std::ranges::sort(cases, {}, &Case::name);
   return cases;
 }

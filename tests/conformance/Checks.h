@@ -14,6 +14,10 @@ struct Case {
   document::Options options;
   /// mlir-aie reads it, but refuses it in a later pass.
   bool failsLater = false;
+  /// False where it gave up in the middle of insts.bin.
+  bool hasWholeTxn = true;
+  /// An older compiler lowered its fifos, which numbered locks and placed buffers in another way.
+  bool mayRenumber = false;
 };
 
 /// Every case, by name. amdaie's have a test of their own.

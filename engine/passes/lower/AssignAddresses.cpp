@@ -4,6 +4,8 @@
 #include "engine/passes/lower/ProblemKinds.h"
 #include "engine/target/Text.h"
 
+#include <llvm/ADT/StringSwitch.h>
+
 #include <map>
 
 namespace sluice::passes {
@@ -202,8 +204,10 @@ Result<void> assignAddresses(aie::DeviceOp device, AllocationScheme scheme, Prob
   std::map<TileId, AllocationScheme> schemes;
   for (aie::TileOp tile : device.getOps<aie::TileOp>())
     if (const std::optional<llvm::StringRef> own = tile.getAllocationScheme())
-      schemes[tile.getId()] =
-          *own == "basic-sequential" ? AllocationScheme::Sequential : AllocationScheme::BankAware;
+      schemes[tile.getId()] = llvm::StringSwitch<AllocationScheme>(*own)
+                                  .Case("basic-sequential", AllocationScheme::Sequential)
+                                  .Case("bank-aware", AllocationScheme::BankAware)
+                                  .Default(AllocationScheme::Automatic);
   for (auto &[tile, memory] : memories) {
     const AllocationScheme chosen = schemes.try_emplace(tile, scheme).first->second;
     if (Result<void> assigned = memory.assign(chosen, problems); !assigned)

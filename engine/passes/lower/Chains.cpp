@@ -62,19 +62,23 @@ Pattern patternOf(Evaluator &values, aie::DmaBdOp op, const BdContext &context) 
     pattern.dimensions.push_back({size, stride});
   readPadding(values, op, context.channel, pattern);
 
-  if (const aie::IterationAttr iteration = op.getIterationAttr()) {
-    pattern.iteration = {iteration.getSize(), iteration.getStride()};
-    pattern.currentIteration = iteration.getCurrent();
-  } else if (context.origin == BdOrigin::Sequence && pattern.dimensions.size() == maxDimensions) {
-    pattern.iteration = pattern.dimensions.pop_back_val();
-  }
-
   const mlir::OpFoldResult length = op.getMixedLength();
   if (!length && pattern.dimensions.empty())
     values.reject(op, "a BD needs a length where its buffer's size is unknown");
-  pattern.length = length ? values.number(length, op) : pattern.volume(true);
-  if (context.origin == BdOrigin::Sequence && !pattern.dimensions.empty() &&
-      pattern.length != pattern.volume() && pattern.length != pattern.volume(true))
+  pattern.length = values.number(length, op);
+  const auto spansAll = [&] {
+    return pattern.length == pattern.volume() || pattern.length == pattern.volume(true);
+  };
+  if (const aie::IterationAttr iteration = op.getIterationAttr()) {
+    pattern.iteration = {iteration.getSize(), iteration.getStride()};
+    pattern.currentIteration = iteration.getCurrent();
+  } else if (context.origin == BdOrigin::Sequence && pattern.dimensions.size() == maxDimensions &&
+             (!spansAll() || pattern.dimensions.back().size == 1)) {
+    pattern.iteration = pattern.dimensions.pop_back_val();
+  }
+  if (!length)
+    pattern.length = pattern.volume(true);
+  if (context.origin == BdOrigin::Sequence && !pattern.dimensions.empty() && !spansAll())
     values.reject(op, text("the length is {0}, but the three innermost sizes span {1}; a fourth "
                            "size counts runs of the BD",
                            plural(pattern.length, "element"), pattern.volume(true)));

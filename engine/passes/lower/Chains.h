@@ -45,7 +45,7 @@ void forEachStatic(aie::DeviceOp device, Visitor visit) {
   });
 }
 
-/// Where BDs are written, which decides what their fourth dimension means.
+/// Where BDs are written. In a sequence, a fourth dimension that the length leaves out iterates.
 enum class BdOrigin : std::uint8_t { Configuration, Sequence };
 
 struct BdContext {

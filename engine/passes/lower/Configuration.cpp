@@ -220,6 +220,8 @@ DeviceIndex::DeviceIndex(aie::DeviceOp device)
     if (buffer.getSymNameAttr())
       m_symbols.try_emplace(buffer.getSymNameAttr(), buffer);
   });
+  for (aie::RearmBindingOp binding : device.getOps<aie::RearmBindingOp>())
+    m_symbols.try_emplace(binding.getSymNameAttr(), binding);
   // Old files give an allocation the name of a global, so allocations take their names first.
   for (aie::ShimDmaAllocationOp allocation : device.getOps<aie::ShimDmaAllocationOp>())
     m_symbols.try_emplace(allocation.getSymNameAttr(), allocation);

@@ -51,6 +51,8 @@ public:
 
   /// Adds a problem that does not stop the lowering, once for each op however often it runs.
   void report(mlir::Operation *op, ProblemKind kind, std::string message);
+  /// Whether a flow of any device so far begins at this channel.
+  [[nodiscard]] bool isRouted(ChannelId sender) const;
   /// Makes sure that the Program has this argument, which raw patches may use undeclared.
   void require(ArgumentIndex argument);
 

@@ -18,12 +18,6 @@ namespace arith = mlir::arith;
 namespace memref = mlir::memref;
 using llvm::APInt;
 
-unsigned widthOf(mlir::Type type) { return type.isIndex() ? 64 : type.getIntOrFloatBitWidth(); }
-
-bool isMachineInteger(mlir::Type type) {
-  return type.isIntOrIndex() && widthOf(type) > 0 && widthOf(type) <= 64;
-}
-
 bool isDivision(mlir::Operation *op) {
   return llvm::isa<arith::DivSIOp, arith::DivUIOp, arith::RemSIOp, arith::RemUIOp,
                    arith::CeilDivSIOp, arith::CeilDivUIOp, arith::FloorDivSIOp>(op);
@@ -83,6 +77,12 @@ bool isRowMajor(mlir::MemRefType type) {
 }
 
 } // namespace
+
+unsigned widthOf(mlir::Type type) { return type.isIndex() ? 64 : type.getIntOrFloatBitWidth(); }
+
+bool isMachineInteger(mlir::Type type) {
+  return type.isIntOrIndex() && widthOf(type) > 0 && widthOf(type) <= 64;
+}
 
 int narrow(std::int64_t number) {
   constexpr std::int64_t bound = 1 << 30;

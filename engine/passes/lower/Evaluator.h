@@ -60,6 +60,10 @@ private:
   std::optional<Problem> m_problem;
 };
 
+/// Whether it is `index` or an integer of at most 64 bits, and how many bits such a type has.
+bool isMachineInteger(mlir::Type type);
+unsigned widthOf(mlir::Type type);
+
 /// Clamps a number from the text into an int, such that what is out of any range stays so.
 int narrow(std::int64_t number);
 

@@ -86,6 +86,19 @@ private:
   std::optional<Problem> m_problem;
 };
 
+/// Rows that are no whole words can still be moved if one follows the other.
+llvm::SmallVector<Extent, maxDimensions> withWholeRows(const Pattern &pattern) {
+  llvm::SmallVector<Extent, maxDimensions> extents = pattern.dimensions;
+  while (extents.size() > 1 &&
+         boundedProduct(extents[0].size, pattern.elementBits) % bitsPerWord != 0 &&
+         extents[0].size > 0 && extents[0].stride == 1 && extents[1].stride == extents[0].size &&
+         pattern.volume(true) == pattern.volume()) {
+    extents[0].size = boundedProduct(extents[0].size, extents[1].size);
+    extents.erase(extents.begin() + 1);
+  }
+  return extents;
+}
+
 /// Moves the outermost of the `used` dimensions into the iteration, and returns its size.
 std::optional<std::int64_t> iterateOutermost(Bd &bd, TileKind kind, int used) {
   std::int64_t inner = 1;
@@ -161,7 +174,8 @@ Result<void> applyPattern(Bd &bd, TileKind kind, const Pattern &pattern) {
                                           pattern.dimensions.size()));
   WordConverter convert(pattern.elementBits);
   const bool overruns = pattern.length > pattern.volume(true);
-  for (const auto [level, extent] : llvm::enumerate(pattern.dimensions))
+  const llvm::SmallVector<Extent, maxDimensions> extents = withWholeRows(pattern);
+  for (const auto [level, extent] : llvm::enumerate(extents))
     bd.dimensions[level] = level == 0 ? convert.innermost(extent)
                                       : convert.outer(extent, extent.size != 1 || overruns);
   bd.address += toBytes(convert.words(pattern.offset, "offset"));
@@ -178,7 +192,7 @@ Result<void> applyPattern(Bd &bd, TileKind kind, const Pattern &pattern) {
 
   // The outermost dimension of a tile has no wrap.
   const int outermost = resourcesOf(kind).dimensions - 1;
-  if (std::ssize(pattern.dimensions) == outermost + 1)
+  if (std::ssize(extents) == outermost + 1)
     bd.dimensions[outermost].wrap = 0;
   const bool stepsAreSmall = std::ranges::all_of(bd.dimensions, [](const Dimension &dimension) {
     return boundedProduct(dimension.step.count, dimension.wrap) < tooLarge;

@@ -23,6 +23,13 @@ constexpr int maxArguments = 256;
 
 std::uint32_t wordOf(std::int64_t number) { return static_cast<std::uint32_t>(number); }
 
+cmd::Verbatim patchOf(Address address, ArgumentIndex argument, Bytes offset) {
+  // The firmware moves only the first five arguments to where a shim sees host memory.
+  const std::uint32_t aperture = raw(argument) < 5 ? 0 : 0x8000'0000;
+  return {{patchOpcode, 48, 0, 0, 0, 0, raw(address), 0, wordOf(raw(argument)), 0,
+           wordOf(offset.count) + aperture, 0}};
+}
+
 void emitUpdate(Emitter &emitter, mlir::Operation *op, Address address, std::int64_t parameter,
                 std::int64_t function, std::int64_t operand) {
   emitter.emit(op, cmd::Verbatim{{updateRegisterOpcode | wordOf(parameter & 0xFF) << 8 |
@@ -158,8 +165,7 @@ public:
       m_emitter.emitRaw(op, cmd::PatchBd{bd->tile, bd->id, *base.argument, offset});
       return;
     }
-    m_emitter.emit(op, cmd::Verbatim{{patchOpcode, 48, 0, 0, 0, 0, raw(address), 0,
-                                      wordOf(raw(*base.argument)), 0, wordOf(offset.count), 0}});
+    m_emitter.emit(op, patchOf(address, *base.argument, offset));
     m_emitter.report(op, problem::notModelled,
                      "this patches a register that is not the address of a shim BD");
   }
@@ -324,18 +330,18 @@ private:
 
   void restart(mlir::Operation *op, aie::RearmBindingOp binding, std::size_t position,
                ChannelId channel) {
-    for (const StaticTask &task : m_emitter.device().staticTasks()) {
-      if (task.channel == channel && !task.blocks.empty()) {
-        m_emitter.push(op, {channel, idOf(*task.blocks.front()), task.runs});
-        return;
-      }
-    }
     const auto heads = binding.getHeadBdIds().value_or(llvm::ArrayRef<std::int32_t>());
     const auto repeats = binding.getRepeatCounts().value_or(llvm::ArrayRef<std::int32_t>());
-    if (position >= heads.size() || position >= repeats.size())
+    const std::vector<StaticTask> &tasks = m_emitter.device().staticTasks();
+    if (position < heads.size() && position < repeats.size()) {
+      if (isBd(op, channel.tile, BdId{heads[position]}))
+        m_emitter.push(op, {channel, BdId{heads[position]}, std::int64_t{repeats[position]} + 1});
+    } else if (const auto task = std::ranges::find(tasks, channel, &StaticTask::channel);
+               task != tasks.end() && !task->blocks.empty()) {
+      m_emitter.push(op, {channel, idOf(*task->blocks.front()), task->runs});
+    } else {
       m_values.reject(op, text("{0} has no chain to start again", channel));
-    else if (isBd(op, channel.tile, BdId{heads[position]}))
-      m_emitter.push(op, {channel, BdId{heads[position]}, std::int64_t{repeats[position]} + 1});
+    }
   }
 
   Emitter &m_emitter;
@@ -360,7 +366,9 @@ std::optional<ChannelId> Emitter::checked(mlir::Operation *user, ChannelId chann
   std::optional<std::string> reason = whyMissing(device().target(), channel);
   if (!reason)
     return channel;
-  m_values.reject(user, std::move(*reason));
+  m_values.reject(user, std::move(*reason),
+                  device().target().contains(channel.tile) ? problem::channelsExhausted
+                                                           : problem::brokenRule);
   return std::nullopt;
 }
 
@@ -375,6 +383,13 @@ std::optional<ChannelId> Emitter::channelOf(mlir::Operation *user, mlir::Value t
 void Emitter::report(mlir::Operation *op, ProblemKind kind, std::string message) {
   if (m_reported.insert(op).second)
     m_program.problems.push_back({kind, std::move(message), ir::locationOf(op)});
+}
+
+bool Emitter::isRouted(ChannelId sender) const {
+  return llvm::any_of(m_program.configurations, [&](const Configuration &configuration) {
+    return llvm::is_contained(llvm::map_range(configuration.flows, std::mem_fn(&Flow::source)),
+                              endpointOf(sender));
+  });
 }
 
 void Emitter::require(ArgumentIndex argument) {

@@ -132,18 +132,21 @@ private:
                         problem::routesExhausted);
   }
 
+  /// Each lane is wired to one channel, whichever the op names.
   void join(aie::ConnectOp op) {
     const bool sends = op.getSourceBundle() == Bundle::Dma;
     if (!sends && op.getDestBundle() != Bundle::Dma)
       return;
-    const Port dma = sends ? op.getSourcePort() : op.getDestPort();
-    const Port wire = switchPortOf({m_tile, dma}, sends ? Side::Slave : Side::Master);
-    if (wire == dma || wire.lane != (sends ? op.getDestPort() : op.getSourcePort()).lane)
-      m_checks.reject(op,
-                      "a shim's MM2S channels are wired to North 3 and 7 of its multiplexer, and "
-                      "its S2MM channels to North 2 and 3");
-    else
-      switches::join(m_routing, {m_tile, sends ? Direction::MM2S : Direction::S2MM, dma.lane});
+    const int lane = (sends ? op.getDestPort() : op.getSourcePort()).lane;
+    for (int index = 0; index < resourcesOf(TileKind::Shim).channelsPerDirection; ++index) {
+      const ChannelId channel{m_tile, sends ? Direction::MM2S : Direction::S2MM, index};
+      if (switchPortOf(endpointOf(channel), sends ? Side::Slave : Side::Master).lane == lane) {
+        switches::join(m_routing, channel);
+        return;
+      }
+    }
+    m_checks.reject(op, "a shim's MM2S channels are wired to North 3 and 7 of its multiplexer, and "
+                        "its S2MM channels to North 2 and 3");
   }
 
   Routing &m_routing;
@@ -209,16 +212,14 @@ Result<void> addRoutes(Configuration &configuration, const DeviceIndex &device,
     return read;
   const std::vector<Flow> spelledOut = recoverFlows(configuration.routing);
   const std::vector<RouteRequest> requests = requestsOf(device.op());
-  for (Problem &found : routeFlows(configuration.routing, device.target(), requests)) {
-    if (found.kind.verdict == Verdict::Invalid)
-      return tl::unexpected(std::move(found));
-    problems.push_back(std::move(found));
-  }
+  llvm::append_range(problems, routeFlows(configuration.routing, device.target(), requests));
   routeShimTokens(configuration.routing, device);
 
   std::vector<Flow> flows;
+  const auto exists = [&](Endpoint end) { return device.target().contains(end.tile); };
   for (const RouteRequest &request : requests)
-    flows.push_back(request.flow);
+    if (exists(request.flow.source) && llvm::all_of(request.flow.destinations, exists))
+      flows.push_back(request.flow);
   for (Flow flow : spelledOut) {
     // A routed design keeps its packet flows, which know their IDs better than the rules do.
     const auto declares = [&](const RouteRequest &request) {

@@ -30,21 +30,22 @@ public:
   }
 
   Result<void> run() {
-    if (m_indices.empty())
-      return {};
+
     if (m_indices.size() > maxParameters)
       m_checks.reject(
           m_device,
           text("the scratchpad holds {0} parameters, not {1}", maxParameters, m_indices.size()),
           problem::memoryExhausted);
-    m_device.getContext()
-        ->loadDialect<arith::ArithDialect, mlir::memref::MemRefDialect, aiex::AiexDialect>();
+
     for (const aie::CoreOp core : m_device.getOps<aie::CoreOp>())
       lowerCore(core);
-    m_device->walk([&](aiex::MemcpyOp op) { numberOffset(op); });
-    m_device->walk([&](aie::DmaBdOp op) { numberOffset(op); });
-    for (const aie::RuntimeSequenceOp sequence : m_device.getOps<aie::RuntimeSequenceOp>())
-      lowerSequence(sequence);
+    // Sequences can be long, and most modules have no parameters.
+    if (!m_indices.empty()) {
+      m_device->walk([&](aiex::MemcpyOp op) { numberOffset(op); });
+      m_device->walk([&](aie::DmaBdOp op) { numberOffset(op); });
+      for (const aie::RuntimeSequenceOp sequence : m_device.getOps<aie::RuntimeSequenceOp>())
+        lowerSequence(sequence);
+    }
     if (m_checks.problem())
       return tl::unexpected(*m_checks.problem());
     return {};
@@ -86,11 +87,12 @@ private:
   }
 
   void lowerRead(aiex::ReadScratchpadParameterOp read, mlir::Value tile) {
+    read.getContext()->loadDialect<arith::ArithDialect, mlir::memref::MemRefDialect>();
     const aie::BufferOp buffer = bufferFor(read, tile);
     const mlir::Location location = read.getLoc();
     const mlir::Type type = read.getType();
-    if (!type.isIntOrFloat() || type.getIntOrFloatBitWidth() > 32) {
-      m_checks.reject(read, "a scratchpad parameter is a number of at most 32 bits");
+    if (!type.isIntOrFloat() || type.getIntOrFloatBitWidth() > 32 || type.isF32()) {
+      m_checks.reject(read, "a scratchpad parameter carries 30 bits: an integer, or a float of 16");
       return;
     }
     m_builder.setInsertionPoint(read);

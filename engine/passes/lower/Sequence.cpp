@@ -163,18 +163,29 @@ private:
     cmd::LoadPdi command{.id = static_cast<std::uint32_t>(op.getId()),
                          .size = static_cast<std::uint32_t>(op.getSize()),
                          .address = static_cast<std::uint64_t>(op.getAddress())};
-    if (!op.getDeviceRefAttr())
+    if (!op.getDeviceRefAttr()) {
       m_emitter.report(op, problem::notModelled, "this loads a PDI that is not part of the file");
-    else if (const std::optional<LoadedDevice> loaded = load(op, op.getDeviceRefAttr()))
+    } else if (const std::optional<LoadedDevice> loaded = load(op, op.getDeviceRefAttr())) {
       command.configuration = loaded->configuration;
-    m_emitter.emit(op, command);
+      command.id = loaded->pdiId;
+    }
+    emitLoad(op, command);
+  }
+
+  /// Loading a device twice in a row is loading it once.
+  void emitLoad(mlir::Operation *op, cmd::LoadPdi command) {
+    const Commands &commands = m_emitter.commands();
+    const auto *last =
+        commands.empty() ? nullptr : std::get_if<cmd::LoadPdi>(&commands.back().action);
+    if (last == nullptr || !command.configuration || last->configuration != command.configuration)
+      m_emitter.emit(op, command);
   }
 
   void interpret(aiex::ConfigureOp op) {
     const std::optional<LoadedDevice> loaded = load(op, op.getSymbolAttr());
     if (!loaded)
       return;
-    m_emitter.emit(op, cmd::LoadPdi{loaded->configuration});
+    emitLoad(op, {loaded->configuration, loaded->pdiId});
     m_emitter.enter(*loaded->index);
     run(op.getBodyRegion());
     m_emitter.leave();
@@ -212,12 +223,18 @@ private:
 Result<Data> declareArguments(aie::RuntimeSequenceOp sequence, const LowerOptions &options,
                               Program &program) {
   const auto arguments = sequence->getRegion(0).getArguments();
-  for (const ArgumentIndex index : llvm::make_first_range(options.scalars))
+  for (const auto [index, value] : options.scalars) {
     if (raw(index) < 0 || raw(index) >= std::ssize(arguments) ||
-        !arguments[raw(index)].getType().isIntOrIndex())
+        !isMachineInteger(arguments[raw(index)].getType()))
       return fail(problem::badUsage,
                   text("sequence @{0} has no integer argument {1}", sequence.getName(), index),
                   ir::locationOf(sequence));
+    if (const unsigned width = widthOf(arguments[raw(index)].getType());
+        !llvm::isIntN(width, value) && !llvm::isUIntN(width, value))
+      return fail(problem::badUsage,
+                  text("argument {0} has {1}, too few for {2}", index, plural(width, "bit"), value),
+                  ir::locationOf(sequence));
+  }
   Data data;
   for (const mlir::BlockArgument argument : arguments) {
     const ArgumentIndex index{static_cast<int>(argument.getArgNumber())};
@@ -229,7 +246,7 @@ Result<Data> declareArguments(aie::RuntimeSequenceOp sequence, const LowerOption
     if (isBuffer)
       data.emplace_back(Place{.argument = index});
     else if (const auto given = options.scalars.find(index); given != options.scalars.end())
-      data.emplace_back(given->second);
+      data.emplace_back(llvm::SignExtend64(given->second, widthOf(argument.getType())));
     else
       data.emplace_back(Evaluator::Unknown{argument});
   }

@@ -10,6 +10,8 @@ namespace sluice::passes {
 struct LoadedDevice {
   const DeviceIndex *index;
   ConfigurationIndex configuration;
+  /// The number by which a TXN loads it: its position in the module, from 1.
+  std::uint32_t pdiId;
 };
 
 /// Makes the device of that name part of the Program, unless it is.

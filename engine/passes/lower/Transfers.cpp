@@ -4,6 +4,7 @@
 #include "engine/program/Addressing.h"
 #include "engine/target/BdFields.h"
 
+#include <llvm/ADT/Sequence.h>
 #include <llvm/ADT/TypeSwitch.h>
 
 namespace sluice::passes {
@@ -26,6 +27,23 @@ Pattern patternOf(Evaluator &values, aiex::MemcpyOp op) {
     pattern.iteration = pattern.dimensions.pop_back_val();
   pattern.length = pattern.volume();
   return pattern;
+}
+
+/// `op` is a memcpy or a BD, whose first operand is its buffer.
+template <typename Op>
+void applyOffsetParameter(Emitter &emitter, Op op, TileId tile, BdId id) {
+  if (const std::optional<llvm::StringRef> name = op.getOffsetParameter())
+    emitter.values().reject(op, text("the module has no scratchpad parameter @{0}", *name));
+  const std::optional<std::int64_t> parameter = op.getOffsetStateTableIdx();
+  if (parameter && tile.kind() != TileKind::Shim)
+    emitter.values().reject(op, "only a shim's BDs take an offset from the scratchpad");
+  else if (parameter && id < firstOverflowBdId)
+    addHostOffset(emitter, op, {tile, id, 1}, *parameter,
+                  aie::elementBitsOf(op->getOperand(0).getType()));
+}
+
+bool isControllerId(PacketId id) {
+  return llvm::any_of(llvm::seq(rowCount), [&](int row) { return controllerIdOf({0, row}) == id; });
 }
 
 /// The IDs that the memcpys of a sequence name, on whichever shim.
@@ -95,6 +113,14 @@ void Transfers::lower(aiex::MemcpyOp op) {
   if (m_values.problem())
     return;
   bd.packet = headerOf(op.getPacketAttr());
+  if (bd.packet && isControllerId(bd.packet->id) && channel->direction == Direction::MM2S &&
+      !m_emitter.isRouted(*channel))
+    m_emitter.report(
+        op->getParentOp(), problem::notModelled,
+        text("{0} has no flow and sends packets under a tile's controller ID; the routes "
+             "that aiecc can add for control packets are not modelled, and are missing "
+             "from an exported configuration",
+             *channel));
   cmd::Push push{*channel, BdId{narrow(op.getId())}, pattern.iteration.size,
                  op.getIssueToken() || channel->direction == Direction::S2MM};
   // Every run of a BD is a packet of its own.
@@ -108,9 +134,7 @@ void Transfers::lower(aiex::MemcpyOp op) {
 
 void Transfers::write(aiex::MemcpyOp op, const Bd &bd, cmd::Push push) {
   m_emitter.emit(op, cmd::WriteBd{push.channel.tile, push.first, std::make_shared<const Bd>(bd)});
-  if (const std::optional<std::int64_t> parameter = op.getOffsetStateTableIdx())
-    addHostOffset(m_emitter, op, {push.channel.tile, push.first, 1}, *parameter,
-                  aie::elementBitsOf(op.getMemref().getType()));
+  applyOffsetParameter(m_emitter, op, push.channel.tile, push.first);
   m_emitter.push(op, push);
 }
 
@@ -213,9 +237,7 @@ Transfers::Task *Transfers::configure(const TaskSource &source) {
     if (!bd.packet)
       bd.packet = headerOf(source.packet);
     m_emitter.emit(op, cmd::WriteBd{channel.tile, id, std::make_shared<const Bd>(bd)});
-    if (const auto parameter = op.getOffsetStateTableIdx(); parameter && id < firstOverflowBdId)
-      addHostOffset(m_emitter, op, {channel.tile, id, 1}, *parameter,
-                    aie::elementBitsOf(op.getBuffer().getType()));
+    applyOffsetParameter(m_emitter, op, channel.tile, id);
   }
   m_values.bind(source.op->getResult(0), TaskIndex{static_cast<int>(m_tasks.size())});
   return &m_tasks.emplace_back(std::move(task));

@@ -39,6 +39,8 @@ public:
       const Result<Endpoint> sink = switchEndpoint(destination, Side::Master);
       if (!sink)
         return tl::unexpected(sink.error());
+      if (request.keepHeader)
+        switches::setKeepsHeader(m_routing, *sink, *request.keepHeader);
       if (reaches(existing, destination))
         continue;
       if (auto claimed = claim(flow, *source, *sink, destination); !claimed)

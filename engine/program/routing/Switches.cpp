@@ -85,6 +85,14 @@ void accept(Routing &routing, Endpoint master, Selector selector, bool keepHeade
       SwitchMaster::arbiter.put(selector.arbiter) | SwitchMaster::selectors.put(selectors);
 }
 
+void setKeepsHeader(Routing &routing, Endpoint master, bool keepHeader) {
+  if (masterOf(routing, master).mode != Mode::Packet)
+    return;
+  std::uint32_t &word = routing.registers[masterAddress(master)];
+  word =
+      (word & ~SwitchMaster::dropHeader.mask()) | SwitchMaster::dropHeader.put(keepHeader ? 0 : 1);
+}
+
 bool addRule(Routing &routing, Endpoint slave, Rule rule) {
   for (int slot = 0; slot < rulesPerPort; ++slot) {
     std::uint32_t &word = routing.registers[ruleAddress(slave, slot)];

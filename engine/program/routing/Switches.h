@@ -50,6 +50,8 @@ bool isJoined(const Routing &routing, ChannelId shimChannel);
 void connect(Routing &routing, TileId tile, Port slave, Port master);
 /// Puts the master in packet mode on the selector's arbiter, keeping the selectors that it had.
 void accept(Routing &routing, Endpoint master, Selector selector, bool keepHeader);
+/// Does nothing to a master that is not in packet mode.
+void setKeepsHeader(Routing &routing, Endpoint master, bool keepHeader);
 /// Puts the slave in packet mode. False if all its slots are taken.
 [[nodiscard]] bool addRule(Routing &routing, Endpoint slave, Rule rule);
 void join(Routing &routing, ChannelId shimChannel);
