@@ -4,7 +4,12 @@
 
 #include <QWidget>
 
+class QButtonGroup;
+class QComboBox;
+
 namespace sluice::widgets {
+
+class BankPlot;
 
 /// BD IDs over time against their limit: one bank in detail, all banks worst first, or the task
 /// queues. It shows the selected bank, or else the worst.
@@ -13,6 +18,18 @@ class BdView : public QWidget {
 
 public:
   explicit BdView(ViewState &state, QWidget *parent = nullptr);
+
+  [[nodiscard]] QSize sizeHint() const override { return {720, 280}; }
+
+private:
+  void listBanks();
+  void followSelection();
+  void showBank(int index);
+
+  ViewState &m_state;
+  QComboBox *m_banks;
+  QButtonGroup *m_pages;
+  BankPlot *m_plot;
 };
 
 } // namespace sluice::widgets

@@ -4,7 +4,11 @@
 
 #include <QWidget>
 
+class QLineEdit;
+
 namespace sluice::widgets {
+
+class TrackCanvas;
 
 /// A track for the firmware and for each channel, core, lock and queue, with its own filter box.
 class TimelineView : public QWidget {
@@ -24,6 +28,14 @@ signals:
   void waitMoved(sluice::SourceLocation wait, sluice::SourceLocation before);
   /// The BD-ID reset at `reset` was dropped in front of the BD at `before`, on the same channel.
   void resetMoved(sluice::SourceLocation reset, sluice::SourceLocation before);
+
+protected:
+  void resizeEvent(QResizeEvent *event) override;
+  void keyPressEvent(QKeyEvent *event) override;
+
+private:
+  TrackCanvas *m_canvas;
+  QLineEdit *m_filter;
 };
 
 } // namespace sluice::widgets

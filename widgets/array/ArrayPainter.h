@@ -1,0 +1,47 @@
+#pragma once
+
+#include "widgets/Theme.h"
+#include "widgets/array/ArrayLayout.h"
+#include "widgets/state/Schedule.h"
+
+#include <QPainter>
+
+namespace sluice::widgets {
+
+/// Paints one frame of the array view.
+class ArrayPainter {
+public:
+  /// `state` has a schedule.
+  ArrayPainter(QPainter &painter, const Theme &theme, const ViewState &state);
+
+  /// `hovered` may be null.
+  void paint(const ArrayLayout &layout, const Wire *hovered);
+  /// A transfer that is being dragged out of `from`, and the card that it would go to, if any.
+  void paintDrag(const ArrayLayout::Card &from, QPointF pointer, const ArrayLayout::Card *to);
+
+private:
+  enum class Emphasis : std::uint8_t { Faded, Plain, Strong };
+
+  [[nodiscard]] bool isSelected(const Wire &wire) const;
+  void paintLine(const ArrayLayout::Line &line, Emphasis emphasis);
+  void paintArrowHead(QPointF from, QPointF tip, const QColor &colour, double size);
+  void paintEmptyCard(const ArrayLayout::Card &card);
+  void paintCard(const ArrayLayout::Card &card);
+  void paintTitle(const ArrayLayout::Card &card, QRectF room, const QColor &colour);
+  void paintGauge(const ArrayLayout::Card &card, const ArrayLayout::Gauge &gauge);
+  void paintLight(const ArrayLayout::Light &light);
+  /// Solid while busy, hollow while stalled and faint while idle.
+  void setLightStyle(Activity activity, const QColor &colour);
+  void paintWaits(const std::vector<ArrayLayout::Wait> &waits);
+
+  QPainter &m_painter;
+  const Theme &m_theme;
+  const Schedule &m_schedule;
+  const Selection &m_selection;
+  Cycles m_time;
+  QFont m_plain;
+  QFont m_bold;
+  QFont m_small;
+};
+
+} // namespace sluice::widgets
