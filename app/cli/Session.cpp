@@ -45,14 +45,16 @@ Result<document::HostBuffers> readInputs(const Request &request, const Program &
   return buffers;
 }
 
-deploy::Request runRequestOf(const Request &request, const Program &program, document::HostBuffers inputs) {
+deploy::Request runRequestOf(const Request &request, const Program &program,
+                             document::HostBuffers inputs) {
   deploy::Request run = request.run;
   run.dispatches = request.options.dispatches;
   for (int index = 0; request.seed && index < std::ssize(program.arguments); ++index)
     if (!request.outputs.contains(ArgumentIndex{index}))
       run.inputs[ArgumentIndex{index}] = {deploy::Input::Pattern::Random, *request.seed + index};
   for (auto &[argument, memory] : inputs)
-    run.inputs[argument] = {.pattern = deploy::Input::Pattern::Given, .contents = std::move(memory.bytes)};
+    run.inputs[argument] = {.pattern = deploy::Input::Pattern::Given,
+                            .contents = std::move(memory.bytes)};
   return run;
 }
 
@@ -60,7 +62,9 @@ json::Object toJson(const deploy::Outcome &outcome) {
   json::Array outputs;
   for (const deploy::Output &output : outcome.outputs)
     if (output.written)
-      outputs.push_back(json::Object{{"argument", raw(output.argument)}, {"compared_bytes", output.compared.count}, {"differing_bytes", output.differing.count}});
+      outputs.push_back(json::Object{{"argument", raw(output.argument)},
+                                     {"compared_bytes", output.compared.count},
+                                     {"differing_bytes", output.differing.count}});
   return json::Object{{"state", toString(outcome.run.state)},
                       {"backend", toString(outcome.run.backend)},
                       {"hardware", outcome.run.backend == device::Backend::Hardware},
@@ -129,10 +133,14 @@ ExitCode Session::dispatch() {
 }
 
 const Snapshot &Session::open(const InputFile &file) {
+  // Other commands go on to need the memory.
+  const bool endsSoon =
+      m_request.verb == Verb::Check ||
+      (m_request.verb == Verb::Export && !m_request.exports.contains(document::ExportFormat::Mlir));
+  const auto detail = endsSoon ? document::Detail::BeforeExit : document::Detail::ReportOnly;
   Result<document::Source> source = document::readSource(file.path, file.companion);
   return *m_snapshots.emplace_back(
-      source ? document::analyse(std::move(*source), m_request.options, {},
-                                 document::Detail::ReportOnly)
+      source ? document::analyse(std::move(*source), m_request.options, {}, detail)
              : document::failedSnapshot({.path = file.path}, source.error()));
 }
 
@@ -270,9 +278,10 @@ ExitCode Session::runOnNpu(const document::SnapshotPtr &snapshot) {
     return check(*snapshot);
   m_output.report(*snapshot);
   const deploy::Request request = runRequestOf(m_request, snapshot->program, std::move(*inputs));
-  const Result<deploy::Outcome> outcome = deploy::designOf(snapshot).and_then([&](const deploy::Design &design) {
-    return deploy::run(design, request, device::Host::current(), Output::progress);
-  });
+  const Result<deploy::Outcome> outcome =
+      deploy::designOf(snapshot).and_then([&](const deploy::Design &design) {
+        return deploy::run(design, request, device::Host::current(), Output::progress);
+      });
   if (!outcome)
     return m_output.failWith(outcome.error(), *snapshot);
 
@@ -288,7 +297,8 @@ ExitCode Session::runOnNpu(const document::SnapshotPtr &snapshot) {
     return code;
   for (const deploy::Output &output : outcome->outputs)
     if (m_request.outputs.contains(output.argument))
-      if (const Result<void> written = writeOutput(*snapshot, output.argument, output.actual); !written)
+      if (const Result<void> written = writeOutput(*snapshot, output.argument, output.actual);
+          !written)
         return m_output.failWith(written.error());
   return code;
 }
@@ -348,8 +358,10 @@ ExitCode Session::listDevices() {
   json::Array npus;
   for (const device::Npu &npu : diagnosis.npus) {
     m_output.line(toString(npu));
-    npus.push_back(json::Object{{"product", validUtf8(npu.product)}, {"pci_address", validUtf8(npu.pciAddress)},
-                                {"node", validUtf8(npu.node.native())}, {"firmware", validUtf8(npu.firmware)}});
+    npus.push_back(json::Object{{"product", validUtf8(npu.product)},
+                                {"pci_address", validUtf8(npu.pciAddress)},
+                                {"node", validUtf8(npu.node.native())},
+                                {"firmware", validUtf8(npu.firmware)}});
   }
   if (diagnosis.npus.empty())
     m_output.line("No NPU was found.");
@@ -367,19 +379,23 @@ ExitCode Session::listDevices() {
 }
 
 ExitCode Session::selftest() {
-  const std::filesystem::path path = m_request.output.empty() ? "sluice-selftest.txt" : m_request.output;
+  const std::filesystem::path path =
+      m_request.output.empty() ? "sluice-selftest.txt" : m_request.output;
   // Saved line by line, so that it survives a machine that hangs.
   std::string report;
   std::stop_source stop;
   Result<void> saved;
-  const deploy::SelftestResult result = deploy::selftest(device::Host::current(), [&](std::string_view line) {
-    m_output.line(line);
-    llvm::outs().flush();
-    if (saved)
-      saved = document::writeFile(path, report.append(line) += '\n');
-    if (!saved)
-      stop.request_stop();
-  }, stop.get_token());
+  const deploy::SelftestResult result = deploy::selftest(
+      device::Host::current(),
+      [&](std::string_view line) {
+        m_output.line(line);
+        llvm::outs().flush();
+        if (saved)
+          saved = document::writeFile(path, report.append(line) += '\n');
+        if (!saved)
+          stop.request_stop();
+      },
+      stop.get_token());
   m_output.set("passed", result.passed);
   m_output.set("report", validUtf8(result.report));
   if (!saved)
@@ -387,7 +403,8 @@ ExitCode Session::selftest() {
   m_output.wrote(path, Bytes(std::ssize(report)));
   if (result.passed)
     return ExitCode::Success;
-  return m_output.failWith({problem::runFailed, text("the self-test did not pass; {0} says why", path.native())});
+  return m_output.failWith(
+      {problem::runFailed, text("the self-test did not pass; {0} says why", path.native())});
 }
 
 } // namespace sluice::cli

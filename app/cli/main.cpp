@@ -23,6 +23,6 @@ int main(int argc, char **argv) {
   std::signal(SIGXFSZ, SIG_IGN);
 
   sluice::cli::Session session({argv, argv + argc});
-  // Freeing a large design takes a tenth of the time that checking it does.
+  // Nothing is freed, which for a large design takes noticeable time.
   std::_Exit(sluice::raw(session.run()));
 }

@@ -20,7 +20,7 @@ namespace {
 
 ir::Source readIr(std::string_view text, const Options &options, Purpose purpose) {
   const bool editing = purpose == Purpose::Editing;
- return ir::read(text, {.mapSource = editing, .compiler = options.fork, .keepBroken = editing});
+  return ir::read(text, {.mapSource = editing, .compiler = options.fork, .keepBroken = editing});
 }
 
 std::map<int, Origin> originsOf(const ir::Source &parsed) {
@@ -63,6 +63,8 @@ public:
 
     report.verdict = verdictOf(report.problems);
     m_parsed.citeOrigins(report.problems);
+    if (m_detail == Detail::BeforeExit)
+      m_snapshot.spentIr = std::make_shared<ir::Source>(std::move(m_parsed));
   }
 
 private:
@@ -90,7 +92,8 @@ private:
     m_snapshot.devices = passes::outlineOf(*m_parsed.module);
     if (m_detail == Detail::Full)
       outlineSource(m_parsed, m_snapshot);
- if (verdictOf(m_parsed.problems) == Verdict::Invalid) return takeFirstError();
+    if (verdictOf(m_parsed.problems) == Verdict::Invalid)
+      return takeFirstError();
 
     return passes::lower(*m_parsed.module, lowerOptionsOf(m_snapshot.options, m_settings.stop))
         .map([&](passes::Lowered lowered) {

@@ -14,6 +14,10 @@
 #include <string_view>
 #include <vector>
 
+namespace sluice::ir {
+struct Source;
+} // namespace sluice::ir
+
 namespace sluice::document {
 
 /// The place in the user's Python that an op was generated from.
@@ -59,6 +63,8 @@ struct Snapshot {
   std::map<int, Origin> origins;
   /// The disassembly of a binary. Empty for IR.
   std::string listing;
+  /// Only kept from being freed; see Detail::BeforeExit.
+  std::shared_ptr<const ir::Source> spentIr;
 
   /// What locations refer to.
   [[nodiscard]] std::string_view text() const { return listing.empty() ? source.bytes : listing; }
@@ -73,7 +79,10 @@ using SnapshotPtr = std::shared_ptr<const Snapshot>;
 enum class Detail : std::uint8_t {
   Full,
   /// Leaves out transfers, markers, buffers and locks, which only an editor needs.
-  ReportOnly
+  ReportOnly,
+  /// The same, for a process that ends soon: the module is kept, as freeing it takes a twentieth of
+  /// the time.
+  BeforeExit
 };
 
 /// Reads, lowers, simulates and checks. Safe on any thread, and never null. If `stop` is requested

@@ -268,7 +268,8 @@ private:
     for (const auto &entry : std::filesystem::directory_iterator(m_settings.corpus / "field")) {
       if (!entry.is_directory())
         continue;
-      const Cost cost = measure({m_settings.cli, "check", entry.path() / "input.mlir"}, {0, 1, 3});
+      const Cost cost =
+          measure({m_settings.cli, "check", entry.path() / "input.mlir"}, {0, 1, 2, 3});
       if (cost.seconds > slowest.first.seconds)
         slowest = {cost, entry.path().filename()};
     }
@@ -287,7 +288,8 @@ private:
   }
 
   void measureEditing() const {
-    const document::SnapshotPtr matmul = completing(generated(writeMatmul));
+    const document::SnapshotPtr matmul =
+        completing(*document::readFile(input("matmul", writeMatmul)));
     const document::edit::SetNumber deeper{matmul->transfers.front().location,
                                            document::edit::Field::Depth, 3};
     const double seconds =
