@@ -66,7 +66,7 @@ def LockOp : AieOp<"lock", [], [OpBuilder<(ins "::mlir::Value":$tile, "std::opti
   let hasCustomAssemblyFormat = 1;
 }
 
-def CoreOp : AieOp<"core"> {
+def CoreOp : AieOp<"core", [AutomaticAllocationScope]> {
   let arguments = (ins Index:$tile, DefaultValuedOptionalAttr<Number, "1024">:$stack_size,
                        OptionalAttr<StrAttr>:$link_with, OptionalAttr<ArrayAttr>:$link_files,
                        OptionalAttr<ArrayAttr>:$link_merge_files, OptionalAttr<StrAttr>:$elf_file,

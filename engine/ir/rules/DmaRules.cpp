@@ -142,6 +142,9 @@ void checkBdBlock(Checker &checker, Block &block, const std::optional<Runner> &r
       checker.requirePacket(bd, bd.getPacketAttr());
       if (isStatic)
         checkStaticBd(checker, bd, *runner);
+      else
+        checker.require(!bd.getIteration(), bd,
+                        "a task's BD has no iteration attribute; give it a fourth size and stride");
     } else if (auto use = llvm::dyn_cast<aie::UseLockOp>(op)) {
       checker.require(++lockUses[use.isRelease() ? 1 : 0] == 1, use, "a BD can {0} only one lock",
                       use.isRelease() ? "release" : "acquire");
@@ -360,6 +363,8 @@ void checkSequenceOp(Checker &checker, Operation *op) {
       .Case([&](aiex::ReadScratchpadParameterOp) {
         checker.require(op->getParentOfType<aie::CoreOp>() != nullptr, op,
                         "only a core can read a scratchpad parameter");
+        checker.require(op->getResult(0).getType() != mlir::Float32Type::get(op->getContext()), op,
+                        "a scratchpad parameter loses its top two bits, so it cannot be an f32");
       })
       .Case<aiex::MulticastOp, aiex::MulticastDestOp, aiex::BroadcastPacketOp,
             aiex::BroadcastDestOp>(

@@ -261,6 +261,7 @@ private:
 
   /// Gives each fifo that a sequence resets a binding, which lists what there is to reset.
   Result<void> bindResets() {
+    const mlir::SymbolTable symbols(m_device);
     llvm::DenseSet<mlir::StringAttr> bound;
     Result<void> result;
     for (aie::RuntimeSequenceOp sequence : m_device.getOps<aie::RuntimeSequenceOp>())
@@ -268,7 +269,9 @@ private:
         const auto fifo = m_plan.byName.find(reset.getObjfifoAttr().getAttr());
         if (fifo == m_plan.byName.end())
           return;
-        const std::string name = reset.getObjfifo().str() + "_rearm";
+        std::string name = reset.getObjfifo().str() + "_rearm";
+        while (symbols.lookup(name))
+          name += '_';
         if (bound.insert(fifo->first).second && !bind(name, fifo->second) && result)
           result = fail(problem::brokenRule,
                         text("@{0} has no channels or locks to reset", reset.getObjfifo()),

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "engine/ir/Syntax.h"
+#include "engine/passes/Lower.h"
+
+namespace sluice::passes {
+
+/// The design as IR that mlir-aie of that generation compiles to the same effects, with nothing of
+/// Sluice's in it. Addresses, lock IDs and BD IDs are pinned, and token routes are packet flows.
+/// Where remedies changed the sequence, or mlir-aie would lower it wrongly, it is raw commands.
+///
+/// `module` is what lower() made `lowered` of, and is used up. `expanded` is that program with its
+/// remedies carried out, and must fit. Fails if the generation has no way to say something.
+Result<std::string> plainIrOf(mlir::ModuleOp module, const Lowered &lowered,
+                              const Program &expanded, ir::Syntax syntax);
+
+} // namespace sluice::passes

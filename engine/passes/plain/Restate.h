@@ -1,0 +1,18 @@
+#pragma once
+
+#include "engine/ir/aie/ArrayOps.h"
+#include "engine/program/Program.h"
+
+/// Writes parts of a Program back into the module that it came from.
+namespace sluice::passes {
+
+/// Makes the device's buffers, locks, flows and static chains, from which `before` was built, say
+/// what `after` does. Tiles on which nothing changed keep their ops.
+Result<void> restateConfiguration(aie::DeviceOp device, const Configuration &before,
+                                  const Configuration &after);
+
+/// Replaces the sequence's body by the program's commands, one op for each.
+Result<void> restateSequence(aie::RuntimeSequenceOp sequence, const Program &program,
+                             ir::Syntax syntax);
+
+} // namespace sluice::passes
