@@ -185,4 +185,22 @@ Problems checkArbitration(const Narrator &narrator, const HappensBefore &order) 
   return ArbitrationCheck(narrator, order).run();
 }
 
+bool mergesDiffer(const sim::Trace &trace, const sim::Trace &other) {
+  const auto sameSender = [&](const sim::Delivery &left, const sim::Delivery &right) {
+    return left.sender.kind != AgentId::Kind::Channel ||
+           right.sender.kind != AgentId::Kind::Channel ||
+           trace.channels[left.sender.index].id == other.channels[right.sender.index].id;
+  };
+  return std::ranges::any_of(trace.inboxes, [&](const sim::Inbox &inbox) {
+    return std::ranges::any_of(other.inboxes, [&](const sim::Inbox &twin) {
+      if (!inbox.receiver || !twin.receiver || twin.at != inbox.at)
+        return false;
+      const auto [left, right] =
+          std::ranges::mismatch(inbox.deliveries, twin.deliveries, sameSender);
+      return left != inbox.deliveries.end() && right != twin.deliveries.end() &&
+             left->receiverStart < inbox.taken;
+    });
+  });
+}
+
 } // namespace sluice::analysis

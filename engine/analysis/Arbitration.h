@@ -8,4 +8,8 @@ namespace sluice::analysis {
 /// wait for something that needs one.
 Problems checkArbitration(const Narrator &narrator, const HappensBefore &order);
 
+/// Whether some receiver got its senders' words in another order in `other`, a run of the same
+/// program.
+bool mergesDiffer(const sim::Trace &trace, const sim::Trace &other);
+
 } // namespace sluice::analysis

@@ -75,6 +75,13 @@ public:
         judgeFinished(narrator, shown, order);
     }
     addFaults(trace);
+    // Buffers that do not fit overlap or lie outside memory, and what follows from that is an echo.
+    if (has(m_program.problems, problem::memoryExhausted) ||
+        has(m_program.problems, problem::routesExhausted) ||
+        has(m_program.problems, problem::channelsExhausted)) {
+      m_findings.clear();
+      m_report.waitChain.clear();
+    }
     llvm::append_range(m_report.problems, m_findings);
     llvm::append_range(m_report.problems, findWarnings(shown));
     m_report.repeatable =
@@ -138,9 +145,12 @@ private:
   void judgeFinished(const Narrator &narrator, const Narrator &shown, const HappensBefore &order) {
     const Trace &trace = narrator.trace();
     if (!m_program.sequence) {
-      m_findings = {{problem::noSequence,
-                     "the design has no runtime sequence, so there is nothing to finish",
-                     m_program.configurations.front().location}};
+      m_findings.clear();
+      // Where the Program has problems of its own, they say why it has no sequence.
+      if (verdictOf(m_program.problems) == Verdict::Completes)
+        m_findings = {{problem::noSequence,
+                       "the design has no runtime sequence, so there is nothing to finish",
+                       m_program.configurations.front().location}};
       return;
     }
     std::vector<Race> races = findRaces(narrator, order);
@@ -186,18 +196,39 @@ private:
       settings.buffering =
           settings.timingSeed % 2 == 0 ? sim::Buffering::Most : sim::Buffering::Least;
       const Trace other = sim::simulate(m_program, settings);
-      for (Race &race : races) {
-        if (race.problem.isError() && showsRace(trace, race, other)) {
-          m_findings.push_back(std::move(race.problem));
-          return;
-        }
+      const auto race = std::ranges::find_if(races, [&](const Race &found) {
+        return found.problem.isError() && showsRace(trace, found, other);
+      });
+      if (race != races.end()) {
+        m_findings.insert(m_findings.begin(), std::move(race->problem));
+        return blameContention();
       }
       if (other.outcome == Outcome::Stuck && !isPartlyModelled(other)) {
         reportHang(explainHang({m_program, other, m_least}, m_settings.kernels), problem::mayHang,
                    "under another timing the sequence hangs");
+        return blameContention();
+      }
+      const auto merge = std::ranges::find(m_findings, problem::sharedArbiter, &Problem::kind);
+      if (merge != m_findings.end() && mergesDiffer(trace, other)) {
+        merge->kind = problem::packetOrder;
+        merge->notes.push_back({"under another timing they did arrive in another order"});
         return;
       }
     }
+  }
+
+  /// The first finding is what went wrong under some timing. If a lock is contended, that is why.
+  void blameContention() {
+    const auto contention = std::ranges::find(m_findings, problem::contendedLock, &Problem::kind);
+    if (contention == m_findings.end())
+      return;
+    Problem cause = *contention;
+    Problem &effect = m_findings.front();
+    cause.kind = problem::lockRace;
+    cause.notes.push_back({effect.message, effect.location, effect.moment});
+    llvm::append_range(cause.notes, effect.notes);
+    m_findings.erase(contention);
+    m_findings.front() = std::move(cause);
   }
 
   void addFaults(const Trace &trace) {

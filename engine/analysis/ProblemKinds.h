@@ -49,6 +49,11 @@ inline constexpr ProblemKind resetTooEarly{"reset-too-early", Verdict::Hazard};
 inline constexpr ProblemKind lockOverflow{"lock-overflow", Verdict::Hazard};
 /// The sequence overwrites a lock that may be in use at that moment.
 inline constexpr ProblemKind lockWriteRace{"lock-write-race", Verdict::Hazard};
+/// Several channels or cores compete for one lock, and under some timing one takes a count that is
+/// meant for another. Give each its own pair of locks.
+inline constexpr ProblemKind lockRace{"lock-race", Verdict::Hazard};
+/// Packets of several senders reach one receiver in an order that depends on timing.
+inline constexpr ProblemKind packetOrder{"packet-order", Verdict::Hazard};
 /// Memory is written while another channel or core may be using it. Guard it with locks.
 inline constexpr ProblemKind dataRace{"data-race", Verdict::Hazard};
 

@@ -2,6 +2,7 @@
 
 #include "engine/analysis/Footprint.h"
 #include "engine/analysis/ProblemKinds.h"
+#include "engine/analysis/WordOrder.h"
 #include "engine/target/Text.h"
 
 #include <llvm/ADT/STLExtras.h>
@@ -140,7 +141,8 @@ class RaceFinder {
 public:
   RaceFinder(const Narrator &narrator, const HappensBefore &order)
       : m_narrator(narrator), m_trace(narrator.trace()), m_order(order),
-        m_end(sim::StepIndex{static_cast<int>(m_trace.commands.size()) - 1}, Phase::Done) {}
+        m_end(sim::StepIndex{static_cast<int>(m_trace.commands.size()) - 1}, Phase::Done),
+        m_wordOrder(m_trace, order) {}
 
   void search(Space space, const std::deque<Site> &sites) {
     std::vector<const Site *> sorted;
@@ -196,17 +198,23 @@ private:
         --next;
       for (; next != many.runs.end() && !m_order.ordered(few.endOf(run), many.beginOf(*next));
            ++next)
-        if (!isBefore(*next) && !isHarmless(few, run, many) && !isHarmless(many, *next, few))
+        if (!isBefore(*next) && !isHarmless(few, run, many, *next) &&
+            !isHarmless(many, *next, few, run))
           return std::pair(run, *next);
     }
     return std::nullopt;
   }
 
-  /// A core may read a parameter ahead for work that no wait of the sequence depends on.
-  [[nodiscard]] bool isHarmless(const Site &reader, int run, const Site &writer) const {
-    return writer.agent.kind == AgentId::Kind::Firmware &&
-           reader.agent.kind == AgentId::Kind::Core && reader.access == Access::Read &&
-           !m_order.ordered(reader.beginOf(run), m_end);
+  [[nodiscard]] bool isHarmless(const Site &reader, int read, const Site &writer, int write) const {
+    if (reader.access != Access::Read)
+      return false;
+    // A core may read a parameter ahead for work that no wait of the sequence depends on.
+    if (writer.agent.kind == AgentId::Kind::Firmware && reader.agent.kind == AgentId::Kind::Core)
+      return !m_order.ordered(reader.beginOf(read), m_end);
+    return reader.agent.kind == AgentId::Kind::Channel &&
+           writer.agent.kind == AgentId::Kind::Channel && reader.footprint == writer.footprint &&
+           !reader.footprint.overlapsItself() &&
+           m_wordOrder.trails(writer.beginOf(write), reader.beginOf(read));
   }
 
   bool compare(Space space, const Site &one, const Site &another) {
@@ -264,6 +272,7 @@ private:
   const Trace &m_trace;
   const HappensBefore &m_order;
   Event m_end;
+  mutable WordOrder m_wordOrder;
   std::vector<Race> m_races;
 };
 

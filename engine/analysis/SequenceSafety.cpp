@@ -1,6 +1,7 @@
 #include "engine/analysis/SequenceSafety.h"
 
 #include "engine/analysis/Dependencies.h"
+#include "engine/analysis/Footprint.h"
 #include "engine/analysis/ProblemKinds.h"
 #include "engine/sim/Polls.h"
 #include "engine/target/Text.h"
@@ -225,6 +226,41 @@ private:
     return m_known.contains(word) ? std::nullopt : std::optional(word);
   }
 
+  /// Whether what a run stores is used after this step, before a transfer has replaced it.
+  [[nodiscard]] bool isReadAfterReload(Event store) const {
+    const sim::ChannelTrace &writer = m_trace.channels[store.agent.index];
+    const Bd &bd = m_trace.bdOf(writer.runs[store.run()]);
+    if (writer.id.tile.kind() == TileKind::Shim)
+      return !receivesTrace(m_narrator.program(), writer.id);
+    const Footprint stored(bd, writer.runs[store.run()].iteration);
+    Cycles firstUse = never;
+    Cycles firstWrite = never;
+    for (const sim::ChannelTrace &channel : m_trace.channels) {
+      for (const sim::BdRun &run : channel.runs) {
+        const sim::BdVersion &version = m_trace.versionOf(run);
+        if (version.writtenBy <= m_step || version.bd->memory != bd.memory ||
+            !stored.mayOverlap({*version.bd, run.iteration}))
+          continue;
+        Cycles &first = channel.id.direction == Direction::S2MM ? firstWrite : firstUse;
+        first = std::min(first, run.moving);
+        break;
+      }
+    }
+    const auto reads = [&](const sim::CoreAccess &access) {
+      return access.tile == bd.memory && access.kind == sim::CoreAccess::Kind::Read &&
+             stored.mayOverlap({access.address, access.size});
+    };
+    for (const sim::CoreTrace &core : m_trace.cores) {
+      const auto use = std::ranges::find_if(core.runs, [&](const sim::CoreRun &run) {
+        return core.startedBy < m_step ||
+               std::ranges::any_of(core.operations[run.operation].accesses, reads);
+      });
+      if (core.startedBy >= m_step && use != core.runs.end())
+        firstUse = std::min(firstUse, use->began);
+    }
+    return firstUse < firstWrite;
+  }
+
   void checkReset(bool wholeArray) {
     for (int channel = 0; channel < std::ssize(m_queues); ++channel) {
       const ChannelId id = m_trace.channels[channel].id;
@@ -234,7 +270,8 @@ private:
                                 ? id.direction == Direction::S2MM
                                 : pushed > 0 && taskOf({channel, pushed - 1}).resetBy == m_step;
       const std::optional<Event> word = affected ? unprovenWord(channel) : std::nullopt;
-      if (word && isFirst(problem::resetTooEarly, word->agent))
+      if (word && (!wholeArray || isReadAfterReload(*word)) &&
+          isFirst(problem::resetTooEarly, word->agent))
         report(problem::resetTooEarly, word->agent,
                text("{0} is reset while it may still be moving data", nameOf(channel)),
                {m_narrator.note(

@@ -7,6 +7,7 @@
 #include <llvm/ADT/STLExtras.h>
 
 #include <algorithm>
+#include <ranges>
 
 namespace sluice::sim {
 namespace {
@@ -34,6 +35,15 @@ std::optional<Problem> faultOf(const Route &route, Endpoint source,
                    text("{0} sends into a packet route without a header, so its data decides where "
                         "it goes",
                         source)};
+  // Only an option of aiecc lays the routes from a shim to the tiles' control ports.
+  const auto isControllerId = [&](int row) {
+    return packet == controllerIdOf({source.tile.column, row});
+  };
+  if (route.branches.empty() && source.tile.kind() == TileKind::Shim &&
+      std::ranges::any_of(std::views::iota(0, rowCount), isControllerId))
+    return Problem{
+        problem::notModelled,
+        text("control packets, sent by {0} to controller {1}, are not modelled", source, *packet)};
   if (route.ambiguousAt)
     return Problem{
         problem::packetUnrouted,

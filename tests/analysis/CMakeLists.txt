@@ -1,1 +1,3 @@
 sluice_add_tests(sluice_test_support sluice_reference)
+target_sources(MutationTest PRIVATE Mutations.cpp)
+set_property(TEST MutationTest APPEND PROPERTY ENVIRONMENT SLUICE_CORPUS=${SLUICE_CORPUS})

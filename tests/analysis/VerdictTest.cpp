@@ -143,7 +143,7 @@ std::vector<Case> hangs() {
        "dma_await_task"},
       {"a token whose header is dropped",
        "tasks",
-       {{"keep_pkt_header = true", "keep_pkt_header = false"}},
+       {{startKeep, maskWrite32(0x3F008, 0x80, 0x80) + startKeep}},
        Deadlock,
        "token-unrouted",
        "dma_await_task"},
@@ -309,7 +309,7 @@ std::vector<Case> hazards() {
        Hazard,
        "data-race",
        ""},
-      {"two writers under one pair of locks", "gather", sharedLocks, Hazard, "data-race", ""},
+      {"two writers under one pair of locks", "gather", sharedLocks, Hazard, "lock-race", ""},
       {"a wait that only buffers let pass",
        "broadcast",
        {{"4096 : i64", "48 : i64"},
@@ -324,6 +324,21 @@ std::vector<Case> hazards() {
        Hazard,
        "may-hang",
        "// early wait"},
+      {"two senders into one receiver",
+       "packets",
+       {{"aie.rule(31, 2, %second)", "aie.rule(31, 2, %first)"},
+        {"%c[0, 0, 0, 0][1, 1, 1, 4096][0, 0, 0, 1]) {id = 3 : i64, metadata = @out1}",
+         "%c[0, 0, 0, 0][1, 1, 1, 4096][0, 0, 0, 1]) {id = 3 : i64, metadata = @out0}"},
+        {"{symbol = @out1}", "{symbol = @out0}"}},
+       Hazard,
+       "packet-order",
+       "pkt_id = 2"},
+      {"an output that overtakes its input",
+       "pipeline",
+       {{"%b[0, 0, 0, 0]", "%a[0, 0, 0, 32]"}},
+       Hazard,
+       "data-race",
+       ""},
       {"a size over its field",
        "pipeline",
        {{"%b[0, 0, 0, 0][1, 1, 1, 64][0, 0, 0, 1]",
@@ -464,6 +479,11 @@ private slots:
     };
     VERIFY_VERDICT(pushes(2), Verdict::Completes);
     VERIFY_VERDICT(pushes(1), Verdict::Hazard);
+  }
+
+  void aBufferCanBeStreamedInPlace() {
+    VERIFY_VERDICT(test::checkText(design("pipeline", {{"%b[0, 0, 0, 0]", "%a[0, 0, 0, 0]"}})),
+                   Verdict::Completes);
   }
 
   void aHiddenCoreIsAnIdealPartner() {

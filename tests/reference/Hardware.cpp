@@ -219,7 +219,7 @@ bool Hardware::moveWord(Channel &channel) {
                           [](const Outlet &outlet) { return outlet.fifo->size() >= outlet.depth; }))
     return false;
   const bool isHeader = channel.bd->packet && !std::exchange(channel.headerSent, true);
-  Word word = knownWord(0);
+  Word word = knownWord(channel.padding);
   if (isHeader) {
     const TileId tile = channel.id.tile;
     const std::uint32_t header = raw(channel.bd->packet->id) | channel.bd->packet->type << 12 |
@@ -336,8 +336,10 @@ void Hardware::write(Address address, std::uint32_t value, std::uint32_t mask) {
                    Channel &channel = channelAt(control.channel);
                    channel.control = merged(channel.control);
                    if (reg::ChannelControl::reset.get(channel.control))
-                     channel = {
-                         .id = channel.id, .control = channel.control, .tokens = channel.tokens};
+                     channel = {.id = channel.id,
+                                .control = channel.control,
+                                .padding = channel.padding,
+                                .tokens = channel.tokens};
                  },
                  [&](const reg::ChannelQueue &queue) {
                    push(queue.channel, {BdId{static_cast<int>(value & 0x3F)},
@@ -359,7 +361,13 @@ void Hardware::write(Address address, std::uint32_t value, std::uint32_t mask) {
                    if (!m_loading)
                      lack("core resets");
                  },
-                 [](const auto &) {}},
+                 [&](const auto &) {
+                   for (int index = 0; index < resourcesOf(TileKind::Memtile).channelsPerDirection;
+                        ++index)
+                     if (tileOf(address).kind() == TileKind::Memtile &&
+                         std::cmp_equal(offsetOf(address), 0xA06E0 + 4 * index))
+                       channelAt({tileOf(address), Direction::MM2S, index}).padding = value;
+                 }},
       registerAt(address));
 }
 

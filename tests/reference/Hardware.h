@@ -35,6 +35,7 @@ public:
     std::uint32_t control = 0;
     /// The running one first.
     std::deque<Task> tasks;
+    std::uint32_t padding = 0;
     int tokens = 0;
     /// The BD that is loaded, or is to be loaded next.
     std::optional<BdId> current;

@@ -87,6 +87,7 @@ Run run(const Program &program, const sim::Settings &settings, std::uint32_t see
 
   constexpr std::int64_t mostSteps = 200'000'000;
   for (int dispatch = 0; dispatch < settings.dispatches && !result.failure; ++dispatch) {
+    hardware.host().clear();
     if (!settings.inputs.empty())
       hardware.host() =
           settings.inputs[std::min<std::size_t>(dispatch, settings.inputs.size() - 1)];
@@ -95,8 +96,17 @@ Run run(const Program &program, const sim::Settings &settings, std::uint32_t see
       if ((!scheduler.step() || steps == mostSteps) && !result.failure)
         result.failure =
             text("dispatch {0} hung at line {1}", dispatch + 1, sequence[next].location.line);
-    if (!result.failure)
-      result.outputs.push_back(normalised(std::exchange(hardware.host(), {})));
+    if (result.failure)
+      break;
+    result.outputs.push_back(normalised(hardware.host()));
+    // The next dispatch may start at once; after the last there is time to see what was unfinished.
+    constexpr int stepsAfterwards = 100'000;
+    if (dispatch + 1 < settings.dispatches)
+      continue;
+    for (int steps = 0; steps < stepsAfterwards && scheduler.step();)
+      ++steps;
+    if (!result.failure && normalised(hardware.host()) != result.outputs.back())
+      result.failure = "an output was written after the sequence had ended";
   }
   return result;
 }

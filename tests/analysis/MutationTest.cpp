@@ -1,0 +1,132 @@
+// Checks verdicts against the word-by-word reference. SLUICE_CORPUS in the environment adds the
+// corpus's hardware designs, and SLUICE_MUTANTS sets how many mutants each design gets.
+
+#include "engine/analysis/Check.h"
+#include "engine/sim/Simulator.h"
+#include "tests/analysis/Mutations.h"
+#include "tests/reference/Reference.h"
+#include "tests/support/Support.h"
+
+#include <QTest>
+
+#include <random>
+
+using namespace sluice;
+
+namespace {
+
+constexpr int timingsTried = 24;
+
+std::vector<std::filesystem::path> designs() {
+  std::vector<std::filesystem::path> paths;
+  for (const char *folder : {"tests/analysis/designs", "resources/examples"})
+    for (const auto &entry : std::filesystem::directory_iterator(folder))
+      paths.push_back(entry.path());
+  if (const std::filesystem::path corpus = qEnvironmentVariable("SLUICE_CORPUS").toStdString();
+      !corpus.empty())
+    for (const auto &entry : std::filesystem::directory_iterator(corpus / "hardware"))
+      paths.push_back(entry.path() / "input.mlir");
+  std::ranges::sort(paths);
+  return paths;
+}
+
+sim::Settings settingsFor(const Program &program) {
+  sim::Settings settings{.data = sim::DataMode::Fingerprint, .inputs = {{}}};
+  std::mt19937 random(1);
+  for (int index = 0; index < std::ssize(program.arguments); ++index) {
+    std::vector<std::uint8_t> bytes(2 * program.arguments[index].size.value_or(Bytes(0)).count);
+    std::ranges::generate(bytes, std::ref(random));
+    settings.inputs.front()[ArgumentIndex{index}] = sim::Memory(bytes);
+  }
+  return settings;
+}
+
+/// Shortages of IDs and bits do not keep a design from being simulated.
+Verdict verdictOfRunning(const analysis::Report &report) {
+  Problems problems = report.problems;
+  std::erase_if(problems,
+                [](const Problem &problem) { return problem.kind.verdict == Verdict::DoesNotFit; });
+  return verdictOf(problems);
+}
+
+bool agree(const sim::Memory &left, const sim::Memory &right) {
+  if (left.known != right.known)
+    return false;
+  for (std::size_t at = 0; at < left.bytes.size(); ++at)
+    if (left.known[at] != 0 && left.bytes[at] != right.bytes[at])
+      return false;
+  return true;
+}
+
+} // namespace
+
+class MutationTest : public QObject {
+  Q_OBJECT
+
+private slots:
+  void verdictsAgreeWithTheReference() {
+    const int mutants = qEnvironmentVariableIsSet("SLUICE_MUTANTS")
+                            ? qEnvironmentVariableIntValue("SLUICE_MUTANTS")
+                            : 25;
+    for (const std::filesystem::path &path : designs()) {
+      const document::SnapshotPtr original = test::checkFile(path);
+      constexpr Cycles longestForReference(100'000);
+      if (!original->hasProgram || verdictOfRunning(original->report) != Verdict::Completes ||
+          original->report.cycles > longestForReference)
+        continue;
+      const sim::Settings settings = settingsFor(original->program);
+      if (reference::run(original->program, settings, 0).unsupported)
+        continue;
+      ++m_designs;
+      compare({original->program, "unchanged"}, settings, path);
+      for (int seed = 0; seed < mutants; ++seed)
+        if (const auto mutant = test::mutate(original->program, m_designs * 100'003 + seed))
+          compare(*mutant, settings, path);
+    }
+    qInfo("%d designs: the reference broke %d mutants; of the %d that it could not, %d were called "
+          "completes",
+          m_designs, m_broken, m_unbroken, m_trusted);
+    QCOMPARE(m_wrong, 0);
+    QVERIFY(m_broken > 0);
+    QVERIFY(m_trusted * 100 >= m_unbroken * 95);
+  }
+
+private:
+  void compare(const test::Mutant &mutant, const sim::Settings &settings,
+               const std::filesystem::path &path) {
+    const analysis::Checked checked = analysis::check(mutant.program, settings);
+    const Verdict verdict = verdictOfRunning(checked.report);
+    const auto complain = [&](const std::string &what) {
+      qWarning("%s, %s: %s", path.c_str(), mutant.change.c_str(), what.c_str());
+    };
+    // A timing that breaks a hazard can be rare.
+    const reference::Run run = reference::tryToBreak(
+        mutant.program, settings, verdict == Verdict::Completes ? timingsTried : 8 * timingsTried);
+    if (run.unsupported)
+      return;
+    ++(run.failure ? m_broken : m_unbroken);
+    if (verdict != Verdict::Completes) {
+      if (!run.failure)
+        complain("not broken, but " + checked.report.problems.front().message);
+      m_wrong += !run.failure && verdict == Verdict::Deadlock ? 1 : 0;
+      return;
+    }
+    const auto &simulated = checked.trace.dispatches.front().arguments;
+    const bool sameData =
+        !run.failure && std::ranges::all_of(run.outputs.front(), [&](const auto &entry) {
+          return raw(entry.first) < 0 || agree(entry.second, simulated.at(entry.first));
+        });
+    ++(sameData ? m_trusted : m_wrong);
+    if (!sameData)
+      complain("called completes, but " + run.failure.value_or("the simulator's output differs"));
+  }
+
+  int m_designs = 0;
+  int m_broken = 0;
+  int m_unbroken = 0;
+  int m_trusted = 0;
+  int m_wrong = 0;
+};
+
+QTEST_APPLESS_MAIN(MutationTest)
+#include "MutationTest.moc"
