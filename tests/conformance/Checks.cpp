@@ -11,6 +11,8 @@
 
 #include <llvm/Support/Regex.h>
 
+#include <regex>
+
 namespace sluice::conformance {
 
 namespace {
@@ -44,6 +46,44 @@ std::string firstProblemOf(const Snapshot &snapshot) {
     return toString(snapshot.report.verdict);
   return text("{0}, line {1}: {2} [{3}]", snapshot.report.verdict, problems[0].location.line,
               problems[0].message, problems[0].kind.code);
+}
+
+std::string everywhere(const std::string &ir, const char *pattern, const char *replacement) {
+  return std::regex_replace(ir, std::regex(pattern), replacement);
+}
+
+/// The same design as other tools save it.
+std::vector<std::pair<const char *, std::string>> respellingsOf(const std::string &ir) {
+  std::vector<std::pair<const char *, std::string>> texts{
+      {"as Notepad saves it", "\xEF\xBB\xBF// Größe, 大小\r\n" +
+                                  everywhere(everywhere(ir, "\n  ", "\n\t"), "\r?\n", "\r\n")},
+      {"as a dump with locations",
+       "// -----// IR Dump After Canonicalizer (canonicalize) //----- //\n" +
+           everywhere(ir, R"((\n *aie\.(flow|use_lock)\([^)\n]*\))(?=\n))",
+                      R"($1 loc("design.py":3:1))")}};
+  constexpr std::string_view opening = "\nmodule {";
+  const std::string lines = "\n" + ir;
+  const std::size_t first = lines.find(opening);
+  const std::size_t last = lines.rfind("\n}");
+  if (first != std::string::npos && last != std::string::npos && last > first)
+    texts.emplace_back("without its module", std::string(lines)
+                                                 .erase(last, lines.find('\n', last + 1) - last)
+                                                 .erase(first, opening.size()));
+  return texts;
+}
+
+/// How the verdict or the binaries of a second text differ, if they do.
+std::string differenceOf(const Snapshot &original, std::string ir) {
+  const document::SnapshotPtr other = document::analyse({.bytes = std::move(ir)}, original.options,
+                                                        {}, document::Detail::ReportOnly);
+  if (other->report.verdict != original.report.verdict || !other->hasProgram)
+    return firstProblemOf(*other);
+  auto difference = binary::compareEffects(original.program.configurations.front(),
+                                           other->program.configurations.front());
+  if (!difference)
+    difference = binary::compareEffects(original.program.sequence.value_or(Commands()),
+                                        other->program.sequence.value_or(Commands()));
+  return difference ? difference->message : "";
 }
 
 class Examination {
@@ -115,11 +155,34 @@ private:
                   : exported(*snapshot, document::ExportFormat::Config, configurationOf),
               configurationOf(viewOf(*theirs)));
 
+    if (m_file != "input.mlir")
+      return;
+    if (snapshot->hasProgram && snapshot->report.verdict > Verdict::DoesNotFit)
+      examineRewrites(*snapshot);
     const bool runsOnNpus = m_case.name.starts_with("hardware");
-    if (m_file == "input.mlir" && (runsOnNpus || m_case.name.starts_with("field/")))
-      note(runsOnNpus ? Check::Hardware : Check::Field,
-           snapshot->report.verdict == Verdict::Completes ? "" : firstProblemOf(*snapshot))
-          .verdict = snapshot->report.verdict;
+    if (!runsOnNpus && !m_case.name.starts_with("field/"))
+      return;
+    note(runsOnNpus ? Check::Hardware : Check::Field,
+         snapshot->report.verdict == Verdict::Completes ? "" : firstProblemOf(*snapshot))
+        .verdict = snapshot->report.verdict;
+    if (snapshot->hasProgram)
+      for (auto &[how, ir] : respellingsOf(snapshot->source.bytes))
+        noteSameness(Check::Spelling, how, *snapshot, std::move(ir));
+  }
+
+  /// The IR that Sluice writes must mean what it was written from.
+  void examineRewrites(const Snapshot &snapshot) {
+    noteSameness(Check::Rewrite, "lowered", snapshot,
+                 document::loweredIr(snapshot).map(
+                     [](document::DerivedText lowered) { return std::move(lowered.text); }));
+    noteSameness(Check::Rewrite, "exported", snapshot,
+                 document::exportBytes(snapshot, document::ExportFormat::Mlir));
+  }
+
+  void noteSameness(Check check, const char *how, const Snapshot &original,
+                    Result<std::string> ir) {
+    const std::string difference = ir ? differenceOf(original, std::move(*ir)) : ir.error().message;
+    note(check, difference.empty() ? "" : text("{0}: {1}", how, difference));
   }
 
   template <typename Decoded>

@@ -11,7 +11,8 @@ namespace sluice::conformance {
 namespace {
 
 constexpr std::array<std::string_view, raw(Check::Field) + 1> checkNames{
-    "open", "save", "reject", "txn", "config", "binary", "hardware", "field"};
+    "open", "save",   "spelling", "rewrite",  "reject",
+    "txn",  "config", "binary",   "hardware", "field"};
 
 constexpr int mostDifferingPercent = 5;
 constexpr int mostUndecidedPercent = 10;

@@ -10,7 +10,18 @@
 
 namespace sluice::conformance {
 
-enum class Check : std::uint8_t { Open, Save, Reject, Txn, Config, Binary, Hardware, Field };
+enum class Check : std::uint8_t {
+  Open,
+  Save,
+  Spelling,
+  Rewrite,
+  Reject,
+  Txn,
+  Config,
+  Binary,
+  Hardware,
+  Field
+};
 
 struct Outcome {
   Check check;

@@ -315,6 +315,13 @@ private slots:
         "aiex.npu.dma_memcpy_nd(%a[0, 0, 0, 0][1, 4000000000, 4000000000, 4000000000]"
         "[0, 2, 2, 1]) {id = 0 : i64, metadata = @in} : memref<1048576xi32> // here",
         "field-over-limit");
+    row("stray lock",
+        "%l = aie.lock(%core)\naie.mem(%core) {\naie.use_lock(%l, Release, 1) // here\naie.end\n}",
+        "", "broken-rule");
+    row("newer attribute", "",
+        "%t = aiex.dma_configure_task_for @in { // here\n"
+        "aie.dma_bd(%a : memref<1048576xi32> offset = 0 len = 8)\naie.end\n} {out_of_order}",
+        "not-modelled");
     row("shim reset", "", "aiex.dma_channel_reset(%shim, MM2S, 0) // here", "broken-rule");
     row("division", "", "%z = arith.constant 0 : i32\n%q = arith.divsi %z, %z : i32 // here",
         "broken-rule");

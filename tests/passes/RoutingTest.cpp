@@ -112,7 +112,7 @@ private slots:
     QCOMPARE(
         kindOf({circuit(dma(0, 2, 0), {dma(0, 1, 0)}), packet(1, dma(0, 2, 0), {dma(0, 1, 1)})}),
         problem::brokenRule.code);
-    QCOMPARE(kindOf({circuit(dma(0, 0, 2), {dma(0, 1, 0)})}), problem::brokenRule.code);
+    QCOMPARE(kindOf({circuit(dma(0, 0, 2), {dma(0, 1, 0)})}), problem::channelsExhausted.code);
   }
 
   void reportsTheFlowThatHasNoLane() {

@@ -1,8 +1,11 @@
 #include "engine/ir/Locations.h"
+#include "engine/ir/sluice/SluiceDialect.h"
 #include "engine/passes/lower/Allocation.h"
 #include "engine/passes/lower/BdPool.h"
 #include "engine/passes/lower/Chains.h"
 #include "engine/target/Text.h"
+
+#include <llvm/ADT/DenseSet.h>
 
 #include <map>
 #include <set>
@@ -51,7 +54,7 @@ Result<void> assignLockIds(TileId tile, std::span<aie::LockOp> locks, Problems &
   return {};
 }
 
-bool isReset(mlir::Operation &op) { return op.getName().getStringRef() == "sluice.bd_id_reset"; }
+bool isReset(mlir::Operation &op) { return llvm::isa<ir::BdIdResetOp>(op); }
 
 bool cutsBefore(mlir::Block &block) {
   return std::any_of(block.begin(), bdOf(block)->getIterator(), isReset);
@@ -116,35 +119,27 @@ private:
     return {};
   }
 
-  [[nodiscard]] bool isCutAfter(mlir::Block &block) const {
-    mlir::Block *next = bdBlockAfter(&block);
-    return m_resets == Resets::Honour &&
-           (cutsAfter(block) || (next != nullptr && cutsBefore(*next)));
-  }
-
+  /// A chain with resets is also cut at the end of its lap.
   void numberSegments(ChannelId channel) {
-    std::vector<mlir::Block *> &blocks = m_chains[channel];
-    // In a ring, the BDs after the last cut run on into those before the first.
-    const auto isCut = [&](mlir::Block *block) { return isCutAfter(*block); };
-    if (const auto cut = llvm::find_if(blocks, isCut);
-        cut != blocks.end() && !isCut(blocks.back()) &&
-        bdBlockAfter(blocks.back()) == blocks.front())
-      std::rotate(blocks.begin(), std::next(cut), blocks.end());
+    const std::vector<mlir::Block *> &blocks = m_chains[channel];
     std::vector<BdId> ids;
     std::size_t position = 0;
-    for (mlir::Block *block : blocks) {
+    for (const auto [index, block] : llvm::enumerate(blocks)) {
       if (position == ids.size())
         ids.push_back(m_pool.take(idsOf(bankOf(channel))));
-      setId(bdOf(*block), ids[position]);
-      position = isCut(block) ? 0 : position + 1;
+      setId(bdOf(*block), ids[position++]);
+      if (m_resets == Resets::Honour &&
+          (index + 1 == blocks.size() || cutsAfter(*block) || cutsBefore(*blocks[index + 1]))) {
+        m_segmentEnds.insert(block);
+        position = 0;
+      }
     }
   }
 
   void link(mlir::Block &block) const {
-    mlir::Block *next = bdBlockAfter(&block);
-    if (!m_cut.empty() && isCutAfter(block))
+    if (m_segmentEnds.contains(&block))
       bdOf(block).removeNextBdIdAttr();
-    else if (next != nullptr)
+    else if (mlir::Block *next = bdBlockAfter(&block))
       bdOf(block).setNextBdIdAttr(bdOf(*next).getBdIdAttr());
   }
 
@@ -155,6 +150,7 @@ private:
   std::map<ChannelId, std::vector<mlir::Block *>> m_chains;
   /// Channels with resets. Their IDs are Sluice's to give, after all others.
   std::set<ChannelId> m_cut;
+  llvm::DenseSet<mlir::Block *> m_segmentEnds;
   std::map<BdId, aie::DmaBdOp> m_holders;
   BdPool m_pool;
 };

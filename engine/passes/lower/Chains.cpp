@@ -4,6 +4,7 @@
 #include "engine/target/BdFields.h"
 #include "engine/target/Text.h"
 
+#include <llvm/ADT/SetVector.h>
 #include <llvm/ADT/SmallPtrSet.h>
 
 namespace sluice::passes {
@@ -11,6 +12,9 @@ namespace sluice::passes {
 namespace {
 
 constexpr std::int64_t shortestBurst = 64;
+
+/// Attributes of newer compilers that change what a transfer does.
+constexpr std::array unmodelledAttributes{"length_parameter", "out_of_order", "out_of_order_id"};
 
 mlir::Block *jumpTargetOf(mlir::Block &block) {
   auto jump = block.empty() ? nullptr : llvm::dyn_cast<aie::NextBdOp>(block.back());
@@ -23,6 +27,15 @@ std::vector<mlir::Block *> chainFrom(mlir::Block *first) {
   for (mlir::Block *block = bdBlockAt(first); block != nullptr && seen.insert(block).second;
        block = bdBlockAfter(block))
     blocks.push_back(block);
+  return blocks;
+}
+
+/// Nearest first.
+llvm::SetVector<mlir::Block *> reachableIn(mlir::Region &region) {
+  llvm::SetVector<mlir::Block *> blocks;
+  blocks.insert(&region.front());
+  for (std::size_t next = 0; next < blocks.size(); ++next)
+    blocks.insert_range(blocks[next]->getSuccessors());
   return blocks;
 }
 
@@ -133,11 +146,13 @@ std::vector<StaticTask> staticTasksOf(aie::DeviceOp device) {
         aie::isDmaContainer(&container) ? aie::tileIdOf(container.getOperand(0)) : std::nullopt;
     if (!tile)
       continue;
-    for (mlir::Operation &op : container.getRegion(0).getOps()) {
-      if (auto start = llvm::dyn_cast<aie::DmaStartOp>(op))
-        tasks.push_back(taskOf(start, *tile, start.getFirstBd()));
-      else if (auto dma = llvm::dyn_cast<aie::DmaOp>(op); dma && dma->getNumRegions() > 0)
-        tasks.push_back(taskOf(dma, *tile, &dma->getRegion(0).front()));
+    for (mlir::Block *block : reachableIn(container.getRegion(0))) {
+      for (mlir::Operation &op : *block) {
+        if (auto start = llvm::dyn_cast<aie::DmaStartOp>(op))
+          tasks.push_back(taskOf(start, *tile, start.getFirstBd()));
+        else if (auto dma = llvm::dyn_cast<aie::DmaOp>(op); dma && dma->getNumRegions() > 0)
+          tasks.push_back(taskOf(dma, *tile, &dma->getRegion(0).front()));
+      }
     }
   }
   return tasks;
@@ -161,6 +176,7 @@ int burstCodeOf(Evaluator &values, mlir::Operation *op, Chip chip, TileKind kind
 
 Bd makeBd(Evaluator &values, mlir::Operation *op, const BdContext &context, Place place,
           const Pattern &pattern, std::int64_t burstLength) {
+  rejectUnmodelled(values, op);
   const TileId tile = context.channel.tile;
   const bool isShim = tile.kind() == TileKind::Shim;
   if (isShim == place.tile.has_value())
@@ -194,7 +210,8 @@ Bd readBd(Evaluator &values, mlir::Block &block, const BdContext &context) {
       values.evaluate(&other);
   }
   const Place place = values.place(op.getBuffer(), op);
-  Bd bd = makeBd(values, op, context, place, patternOf(values, op, context), op.getBurstLength());
+  Bd bd = makeBd(values, op, context, place, patternOf(values, op, context),
+                 numberOrZero(op.getBurstLengthAttr()));
   bd.acquire = extras.acquire;
   bd.release = extras.release;
   bd.packet = op.getPacketAttr() ? headerOf(op.getPacketAttr()) : extras.packet;
@@ -205,6 +222,13 @@ Bd readBd(Evaluator &values, mlir::Block &block, const BdContext &context) {
     bd.next = BdId{narrow(*next)};
   }
   return bd;
+}
+
+void rejectUnmodelled(Evaluator &values, mlir::Operation *op) {
+  for (const mlir::NamedAttribute attribute : op->getDiscardableAttrs())
+    if (llvm::is_contained(unmodelledAttributes, attribute.getName().getValue()))
+      values.reject(op, text("the attribute {0} is not modelled", attribute.getName().getValue()),
+                    problem::notModelled);
 }
 
 std::optional<PacketHeader> headerOf(aie::PacketAttr packet) {

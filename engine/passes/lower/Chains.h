@@ -31,7 +31,8 @@ struct StaticTask {
   std::vector<mlir::Block *> blocks;
 };
 
-/// In text order. Tiles must be placed.
+/// In the order in which they are queued. A start that nothing leads to is none. Tiles must be
+/// placed.
 std::vector<StaticTask> staticTasksOf(aie::DeviceOp device);
 
 /// Visits the ops of a device in text order, nested ones too, but not those of its sequences.
@@ -64,6 +65,9 @@ Bd readBd(Evaluator &values, mlir::Block &block, const BdContext &context);
 /// The code for bursts of that many bytes, or for the largest at 0.
 int burstCodeOf(Evaluator &values, mlir::Operation *op, Chip chip, TileKind kind,
                 std::int64_t bytes);
+
+/// Rejects an op with an attribute that changes its transfers in a way that Sluice cannot lower.
+void rejectUnmodelled(Evaluator &values, mlir::Operation *op);
 
 std::optional<PacketHeader> headerOf(aie::PacketAttr packet);
 

@@ -40,6 +40,7 @@ public:
     forEachStatic<aie::BufferOp>(m_device, [&](aie::BufferOp buffer) { addBuffer(buffer); });
     forEachStatic<aie::LockOp>(m_device, [&](aie::LockOp lock) { addLock(lock); });
     addChains();
+    checkStrayLocks();
     nameChannels();
     addCascades();
     if (m_values.problem())
@@ -94,6 +95,8 @@ private:
   void addChains() {
     llvm::DenseSet<mlir::Block *> written;
     for (const StaticTask &task : m_index.staticTasks()) {
+      rejectUnmodelled(m_values, task.start);
+
       std::uint32_t padValue = task.padValue;
       for (mlir::Block *block : task.blocks) {
         aie::DmaBdOp op = bdOf(*block);
@@ -116,6 +119,16 @@ private:
       if (!task.blocks.empty())
         emit(task.start, cmd::Push{task.channel, idOf(*task.blocks.front()), task.runs, toHost});
     }
+  }
+
+  /// A DMA takes and gives locks only as part of a BD.
+  void checkStrayLocks() {
+    for (mlir::Operation &container : *m_device.getBody())
+      if (aie::isDmaContainer(&container))
+        container.walk([&](aie::UseLockOp use) {
+          if (!bdOf(*use->getBlock()))
+            m_values.reject(use, "a DMA can use a lock only in a block with an aie.dma_bd");
+        });
   }
 
   void setPadValue(const StaticTask &task, std::uint32_t value) {

@@ -84,6 +84,10 @@ bool isMachineInteger(mlir::Type type) {
   return type.isIntOrIndex() && widthOf(type) > 0 && widthOf(type) <= 64;
 }
 
+std::int64_t numberOrZero(mlir::IntegerAttr attribute) {
+  return attribute ? aie::numberOf(attribute) : 0;
+}
+
 int narrow(std::int64_t number) {
   constexpr std::int64_t bound = 1 << 30;
   return static_cast<int>(std::clamp(number, -bound, bound));

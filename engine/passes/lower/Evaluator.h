@@ -64,6 +64,10 @@ private:
 bool isMachineInteger(mlir::Type type);
 unsigned widthOf(mlir::Type type);
 
+/// Reads an attribute whose default is 0. Its own getter would first make an attribute of that 0,
+/// which takes longer than all the rest of a transfer's lowering.
+std::int64_t numberOrZero(mlir::IntegerAttr attribute);
+
 /// Clamps a number from the text into an int, such that what is out of any range stays so.
 int narrow(std::int64_t number);
 

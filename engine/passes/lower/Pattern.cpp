@@ -51,7 +51,18 @@ public:
     return Words(bits / bitsPerWord);
   }
 
-  int small(std::int64_t value) { return static_cast<int>(std::min<std::int64_t>(value, 1 << 20)); }
+  Bytes address(Bytes base, std::int64_t offset) {
+    const std::int64_t bits = base.count * 8 + count(offset, "offset", 0) * m_elementBits;
+    if (bits % bitsPerWord != 0)
+      refuse(problem::brokenRule,
+             text("the transfer starts at byte {0}, but a DMA moves only whole 32-bit words",
+                  bits / 8));
+    return Bytes(bits / 8);
+  }
+
+  static int small(std::int64_t value) {
+    return static_cast<int>(std::min<std::int64_t>(value, 1 << 20));
+  }
 
   Dimension innermost(const Extent &extent) {
     if (m_elementBits > bitsPerWord && extent.stride != 1 && extent.size != 1)
@@ -178,13 +189,13 @@ Result<void> applyPattern(Bd &bd, TileKind kind, const Pattern &pattern) {
   for (const auto [level, extent] : llvm::enumerate(extents))
     bd.dimensions[level] = level == 0 ? convert.innermost(extent)
                                       : convert.outer(extent, extent.size != 1 || overruns);
-  bd.address += toBytes(convert.words(pattern.offset, "offset"));
+  bd.address = convert.address(bd.address, pattern.offset);
   bd.length = convert.words(pattern.length, "length");
   if (convert.count(pattern.iteration.size, "outermost size", 1) > 1 &&
       pattern.iteration.stride != 0)
-    bd.iteration = {pattern.iteration.size,
-                    convert.words(pattern.iteration.stride, "outermost stride"),
-                    convert.small(convert.count(pattern.currentIteration, "current iteration", 0))};
+    bd.iteration = {
+        pattern.iteration.size, convert.words(pattern.iteration.stride, "outermost stride"),
+        WordConverter::small(convert.count(pattern.currentIteration, "current iteration", 0))};
   if (Result<void> converted = std::move(convert).result(); !converted)
     return converted;
   if (pattern.volume() >= tooLarge)

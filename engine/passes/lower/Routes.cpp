@@ -216,9 +216,12 @@ Result<void> addRoutes(Configuration &configuration, const DeviceIndex &device,
   routeShimTokens(configuration.routing, device);
 
   std::vector<Flow> flows;
-  const auto exists = [&](Endpoint end) { return device.target().contains(end.tile); };
+  const auto exists = [&](Endpoint end, Side side = Side::Master) {
+    return device.target().contains(end.tile) &&
+           portIndexOf(end.tile.kind(), side, switchPortOf(end, side));
+  };
   for (const RouteRequest &request : requests)
-    if (exists(request.flow.source) && llvm::all_of(request.flow.destinations, exists))
+    if (exists(request.flow.source, Side::Slave) && llvm::all_of(request.flow.destinations, exists))
       flows.push_back(request.flow);
   for (Flow flow : spelledOut) {
     // A routed design keeps its packet flows, which know their IDs better than the rules do.

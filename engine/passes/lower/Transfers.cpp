@@ -104,12 +104,15 @@ void Transfers::lower(aiex::MemcpyOp op) {
     return;
   if (op.getId() < 0 || op.getId() >= shimBds)
     m_values.reject(op, text("{0} has no BD {1}", channel->tile, op.getId()));
-  if ((op.getD0ZeroBefore() | op.getD1ZeroBefore() | op.getD2ZeroBefore() | op.getD0ZeroAfter() |
-       op.getD1ZeroAfter() | op.getD2ZeroAfter()) != 0)
+  if (llvm::any_of(std::array{op.getD0ZeroBeforeAttr(), op.getD1ZeroBeforeAttr(),
+                              op.getD2ZeroBeforeAttr(), op.getD0ZeroAfterAttr(),
+                              op.getD1ZeroAfterAttr(), op.getD2ZeroAfterAttr()},
+                   numberOrZero))
     m_values.reject(op, "a shim cannot pad; only a memtile's MM2S channels can");
   const Pattern pattern = patternOf(m_values, op);
-  Bd bd = makeBd(m_values, op, {m_emitter.device().target().chip, *channel, BdOrigin::Sequence},
-                 m_values.place(op.getMemref(), op), pattern, op.getBurstLength());
+  Bd bd =
+      makeBd(m_values, op, {m_emitter.device().target().chip, *channel, BdOrigin::Sequence},
+             m_values.place(op.getMemref(), op), pattern, numberOrZero(op.getBurstLengthAttr()));
   if (m_values.problem())
     return;
   bd.packet = headerOf(op.getPacketAttr());
@@ -168,10 +171,10 @@ void Transfers::lower(aiex::ConfigureTaskOp op) {
 
 void Transfers::lower(aiex::ConfigureTaskForOp op) {
   if (aie::ShimDmaAllocationOp allocation = allocationOf(op, op.getAllocAttr()))
-    configure(
-        {op, op.getBody(), channelOf(op, allocation),
-         op.getRepeatCountVal() ? m_values.number(op.getRepeatCountVal(), op) : op.getRepeatCount(),
-         op.getIssueToken(), allocation.getPacketAttr()});
+    configure({op, op.getBody(), channelOf(op, allocation),
+               op.getRepeatCountVal() ? m_values.number(op.getRepeatCountVal(), op)
+                                      : numberOrZero(op.getRepeatCountAttr()),
+               op.getIssueToken(), allocation.getPacketAttr()});
 }
 
 template <typename Op>
@@ -203,6 +206,7 @@ void Transfers::lower(aiex::StartBdChainForOp op) {
 Transfers::Task *Transfers::configure(const TaskSource &source) {
   if (!source.channel)
     return nullptr;
+  rejectUnmodelled(m_values, source.op);
   llvm::SmallVector<mlir::Block *, 4> blocks;
   for (mlir::Block &block : source.body) {
     if (bdOf(block))

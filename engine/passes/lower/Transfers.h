@@ -3,6 +3,8 @@
 #include "engine/ir/aiex/TaskOps.h"
 #include "engine/passes/lower/Emitter.h"
 
+#include <deque>
+
 namespace sluice::passes {
 
 /// Lowers the transfers and tasks of a sequence, and gives their BDs IDs as it goes.
@@ -78,7 +80,7 @@ private:
   Emitter &m_emitter;
   Evaluator &m_values;
   /// By TaskIndex.
-  std::vector<Task> m_tasks;
+  std::deque<Task> m_tasks;
   std::map<std::pair<const DeviceIndex *, TileId>, TileBds> m_tiles;
 };
 

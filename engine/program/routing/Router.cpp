@@ -85,8 +85,11 @@ private:
     const Port port = switchPortOf(endpoint, side);
     if (m_device.contains(endpoint.tile) && portIndexOf(endpoint.tile.kind(), side, port))
       return Endpoint{endpoint.tile, port};
-    return fail(problem::brokenRule, text("a flow cannot {0} at {1}: there is no such port",
-                                          side == Side::Slave ? "begin" : "end", endpoint));
+    const bool lacksChannel =
+        m_device.contains(endpoint.tile) && port.bundle == Bundle::Dma && port.lane >= 0;
+    return fail(lacksChannel ? problem::channelsExhausted : problem::brokenRule,
+                text("a flow cannot {0} at {1}: there is no such port",
+                     side == Side::Slave ? "begin" : "end", endpoint));
   }
 
   /// A port carries one circuit, or any number of packet flows.
