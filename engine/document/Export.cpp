@@ -10,7 +10,7 @@
 #include "engine/document/ProblemKinds.h"
 #include "engine/document/deploy/Deploy.h"
 #include "engine/ir/Writer.h"
-#include "engine/passes/Lower.h"
+#include "engine/passes/plain/Plain.h"
 #include "engine/target/Text.h"
 
 namespace sluice::document {
@@ -44,9 +44,17 @@ Result<std::string> xclbinOf(const Snapshot &snapshot) {
       .map([](const deploy::PreparedXclbin &xclbin) { return asString(xclbin.contents); });
 }
 
-Result<std::string> plainIrOf(const Snapshot &snapshot, ExportOptions) {
-  return parse(snapshot, Purpose::Lowering).map([&](const ir::Source &parsed) {
-    return ir::write(*parsed.module, snapshot.options.syntax.value_or(parsed.syntax));
+Result<std::string> plainIrOf(const Snapshot &snapshot, ExportOptions options) {
+  return parse(snapshot, Purpose::Lowering).and_then([&](const ir::Source &parsed) {
+    return passes::lower(*parsed.module, lowerOptionsOf(snapshot.options))
+        .and_then([&](const passes::Lowered &lowered) {
+          const bool optimizes = options.optimize && snapshot.program.sequence;
+          Program program = snapshot.program;
+          if (optimizes)
+            program.sequence = binary::optimizedSequence(program);
+          return passes::plainIrOf(*parsed.module, lowered, program,
+                                   {snapshot.options.syntax.value_or(parsed.syntax), optimizes});
+        });
   });
 }
 
@@ -92,8 +100,8 @@ Result<DerivedText> loweredIr(const Snapshot &snapshot) {
     return passes::allocate(*parsed.module, lowerOptionsOf(snapshot.options))
         .map([&](const Problems &) {
           DerivedText lowered;
- lowered.text = ir::write(*parsed.module, parsed.syntax, lowered.sources);
- return lowered;
+          lowered.text = ir::write(*parsed.module, parsed.syntax, lowered.sources);
+          return lowered;
         });
   });
 }

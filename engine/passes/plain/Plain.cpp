@@ -181,11 +181,12 @@ void removeSluice(mlir::ModuleOp module) {
 
 /// Brings the devices and the sequence of the program in line with it.
 Result<void> restate(mlir::ModuleOp module, const Lowered &lowered, const Program &expanded,
-                     Syntax syntax) {
+                     PlainOptions options) {
+  const Syntax syntax = options.syntax;
   const bool isRemedied =
       llvm::any_of(lowered.directives, [](const fit::Directives &own) { return own.isActive(); });
   llvm::SmallVector<aie::DeviceOp> devices;
-  bool isFaithful = !isRemedied;
+  bool isFaithful = !isRemedied && !options.rawSequence;
   for (const Configuration &configuration : expanded.configurations) {
     devices.push_back(module.lookupSymbol<aie::DeviceOp>(configuration.name));
     for (const auto sequence : devices.back().getOps<aie::RuntimeSequenceOp>())
@@ -224,8 +225,9 @@ Result<void> restate(mlir::ModuleOp module, const Lowered &lowered, const Progra
 } // namespace
 
 Result<std::string> plainIrOf(mlir::ModuleOp module, const Lowered &lowered,
-                              const Program &expanded, Syntax syntax) {
-  if (auto restated = restate(module, lowered, expanded, syntax); !restated)
+                              const Program &expanded, PlainOptions options) {
+  const Syntax syntax = options.syntax;
+  if (auto restated = restate(module, lowered, expanded, options); !restated)
     return tl::unexpected(std::move(restated.error()));
   removeSluice(module);
   for (const Configuration &configuration : expanded.configurations) {
