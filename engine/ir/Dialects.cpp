@@ -1,6 +1,7 @@
 #include "engine/ir/Dialects.h"
 
 #include "engine/ir/aiex/Dialect.h"
+#include "engine/ir/amdaie/Dialects.h"
 #include "engine/ir/reading/Masks.h"
 #include "engine/ir/sluice/SluiceDialect.h"
 
@@ -20,6 +21,7 @@ namespace sluice::ir {
 std::unique_ptr<mlir::MLIRContext> createContext() {
   mlir::DialectRegistry registry;
   registry.insert<aie::AieDialect, aiex::AiexDialect, SluiceDialect>();
+  amdaie::registerDialects(registry);
 
   registry.insert<mlir::affine::AffineDialect, mlir::arith::ArithDialect,
                   mlir::cf::ControlFlowDialect, mlir::func::FuncDialect, mlir::index::IndexDialect,

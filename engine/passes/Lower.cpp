@@ -3,6 +3,7 @@
 #include "engine/ir/Locations.h"
 #include "engine/ir/aiex/CommandOps.h"
 #include "engine/ir/aiex/TaskOps.h"
+#include "engine/passes/amdaie/LowerAmdaie.h"
 #include "engine/passes/fifo/LowerFifos.h"
 #include "engine/passes/lower/Allocation.h"
 #include "engine/passes/lower/Configuration.h"
@@ -179,6 +180,8 @@ std::vector<DeviceOutline> outlineOf(mlir::ModuleOp module) {
 }
 
 Result<Problems> allocate(mlir::ModuleOp module, const LowerOptions &options) {
+  if (Result<void> converted = lowerAmdaie(module, options.device); !converted)
+    return tl::unexpected(std::move(converted.error()));
   Problems problems;
   for (const aie::DeviceOp device : module.getOps<aie::DeviceOp>())
     if (Result<void> allocated = allocateDevice(device, options, problems); !allocated)
@@ -187,7 +190,9 @@ Result<Problems> allocate(mlir::ModuleOp module, const LowerOptions &options) {
 }
 
 Result<Lowered> lower(mlir::ModuleOp module, const LowerOptions &options) {
-  return Lowering(module, options).run();
+  return lowerAmdaie(module, options.device).and_then([&] {
+    return Lowering(module, options).run();
+  });
 }
 
 } // namespace sluice::passes

@@ -3,6 +3,7 @@
 #include "engine/ir/aiex/Dialect.h"
 #include "engine/passes/Lower.h"
 #include "engine/passes/StepPass.h"
+#include "engine/passes/amdaie/LowerAmdaie.h"
 #include "engine/passes/fifo/LowerFifos.h"
 #include "engine/passes/lower/Allocation.h"
 #include "engine/passes/remedy/Repair.h"
@@ -95,6 +96,7 @@ void registerDeviceStep(llvm::StringRef name, llvm::StringRef description, Devic
 }
 
 void registerPasses() {
+  registerAmdaiePasses();
   registerDeviceStep("place-tiles", "Replace logical tiles by tiles of the device",
                      [](aie::DeviceOp device, Problems &) { return placeTiles(device); });
   registerTracePasses();

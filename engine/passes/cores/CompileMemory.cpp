@@ -78,6 +78,9 @@ Reg MemoryCompiler::elementsSpannedBy(const View &view) {
 }
 
 code::Call::Span MemoryCompiler::spanOf(mlir::Value memref) {
+  // IREE hands a kernel a memref's base, which has no dimensions, and its offset and strides.
+  if (auto parts = memref.getDefiningOp<memref::ExtractStridedMetadataOp>())
+    return spanOf(parts.getSource());
   const View view = m_bindings.viewOf(memref);
   const std::int64_t bytes = elementBytesOf(memref);
   const Reg size = bytes > 0 ? m_code.multiply(elementsSpannedBy(view), m_code.index(bytes))

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "engine/ir/aie/Dialect.h"
+
+namespace sluice::amdaie {
+
+/// The values of these enums are IREE's.
+enum class LockAction : std::uint8_t { Acquire, AcquireGreaterOrEqual, Release };
+enum class PortType : std::uint8_t { Core, Dma, Control, Fifo, South, West, North, East, Trace };
+
+/// In a SourceMap, the fields of a copy's source pattern are numbered from here, and those of its
+/// target, or of its only pattern, from 0.
+inline constexpr int sourceFieldIndex = 64;
+
+} // namespace sluice::amdaie
+
+#include "engine/ir/amdaie/Amdaie.Dialect.h.inc"
+
+#define GET_ATTRDEF_CLASSES
+#include "engine/ir/amdaie/Amdaie.Attrs.h.inc"
+
+#define GET_TYPEDEF_CLASSES
+#include "engine/ir/amdaie/Amdaie.Types.h.inc"
+
+#define GET_OP_CLASSES
+#include "engine/ir/amdaie/Amdaie.Ops.h.inc"
