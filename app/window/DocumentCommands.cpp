@@ -30,6 +30,7 @@ struct Step {
 /// Sorted by location.
 std::vector<Step> stepsOf(const Snapshot &snapshot) {
   std::vector<Step> steps;
+  steps.reserve(snapshot.transfers.size() + snapshot.markers.size());
   for (const Transfer &transfer : snapshot.transfers)
     steps.push_back({transfer.location, transfer.kind != Transfer::Kind::ChainBd});
   for (const Marker &marker : snapshot.markers)

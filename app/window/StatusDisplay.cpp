@@ -79,7 +79,7 @@ QString StatusDisplay::standing() const {
   const Session &session = m_workspace->session();
   if (!session.isChecked())
     return session.isCheckPending() ? m_message->text() : tr("Not checked. Press F5 to check.");
-  const QString checked = tr("Checked in %1 ms").arg(session.checkDuration().count());
+  QString checked = tr("Checked in %1 ms").arg(session.checkDuration().count());
   if (m_workspace->showsOlderVersion())
     return checked + tr(" · the views show the last version that could be read");
   switch (session.snapshot()->report.verdict) {

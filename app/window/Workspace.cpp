@@ -37,8 +37,7 @@ void offer(QComboBox &choice, const std::vector<std::string> &names, const std::
 
 Workspace::Workspace(document::Source source, const QString &name, const QList<QAction *> &edits,
                      std::unique_ptr<RecoveryFile> recovery)
-    : m_session(std::move(source), name), m_recovery(std::move(recovery)), m_panels(m_state, edits),
-      m_repairs(std::make_unique<Repairs>(*this)) {
+    : m_session(std::move(source), name), m_recovery(std::move(recovery)), m_panels(m_state, edits) {
   m_pages.addWidget(&m_panels);
   auto *column = new QVBoxLayout(this);
   column->setContentsMargins(6, 4, 6, 0);
@@ -54,14 +53,16 @@ Workspace::Workspace(document::Source source, const QString &name, const QList<Q
       m_toast.hide();
   });
 
+  // In this order, a new snapshot reaches the views before anything else hears of it.
+  connectSession();
+  connectPanels();
+  m_repairs = std::make_unique<Repairs>(*this);
   m_jobs = {&m_repairs->fitting(),         &m_writing,
             &m_session.editing(),          &m_session.checking(),
             &m_repairs->comparing(),       &m_repairs->searching(),
             &m_panels.lowered->deriving(), &m_panels.transaction->deriving()};
   for (const JobTracker *job : m_jobs)
     connect(job, &JobTracker::activityChanged, this, &Workspace::statusChanged);
-  connectSession();
-  connectPanels();
   if (!m_session.path().isEmpty())
     m_session.setOptions({.kernels = preferences::kernelsOf(m_session.path())});
   presentText();
@@ -250,7 +251,7 @@ const Transfer *Workspace::selectedTransfer() const {
 }
 
 bool Workspace::showsOlderVersion() const {
-  return m_state.snapshot() != m_session.snapshot() && m_state.snapshot()->hasProgram;
+  return m_state.schedule() && m_state.snapshot() != m_session.snapshot();
 }
 
 void Workspace::presentSelection() {

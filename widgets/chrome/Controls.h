@@ -27,7 +27,7 @@ Tone toneOf(Verdict verdict);
 QString styleSheetFor(const QPalette &palette);
 
 inline QString toQString(std::string_view text) {
-  return QString::fromUtf8(text.data(), std::ssize(text));
+  return QString::fromUtf8(QByteArrayView(text));
 }
 QString fromPath(const std::filesystem::path &path);
 std::filesystem::path toPath(const QString &path);

@@ -45,7 +45,7 @@ SourceText::SourceText(std::string bytes) : m_bytes(std::move(bytes)) {
   while (true) {
     m_anchors.push_back({m_shown.size(), m_bytes.size() - rest.size()});
     const auto plain = std::ranges::find_if(rest, needsDecoding) - rest.begin();
-    m_shown += QLatin1String(rest.data(), plain);
+    m_shown += QLatin1String(QByteArrayView(rest).first(plain));
     rest.remove_prefix(plain);
     if (rest.empty())
       return;
