@@ -6,6 +6,7 @@
 #include "engine/target/Text.h"
 
 #include <mlir/AsmParser/AsmParser.h>
+#include <mlir/Dialect/Arith/IR/Arith.h>
 
 namespace sluice::document {
 namespace edit {
@@ -347,6 +348,14 @@ private:
     return aie::EndOp::create(m_builder, nowhere());
   }
 
+  /// The one that the DMA program starts with, or else a new one.
+  mlir::Value constantOne(mlir::Block *block) {
+    for (auto constant : block->getParent()->front().getOps<mlir::arith::ConstantOp>())
+      if (constant.getValue() == m_builder.getI32IntegerAttr(1))
+        return constant;
+    return mlir::arith::ConstantOp::create(m_builder, nowhere(), m_builder.getI32IntegerAttr(1));
+  }
+
   void buildRing(mlir::Value tile, ChannelId channel, const Storage &storage) {
     mlir::Operation *end = endOfStarts(tile);
     mlir::Block *home = end->getBlock();
@@ -360,15 +369,23 @@ private:
       }
     }
 
+    m_builder.setInsertionPoint(end);
+    const mlir::Value one =
+        m_draft.parsed().syntax >= Syntax::August2026 ? constantOne(home) : nullptr;
+    const auto useLock = [&](mlir::Value lock, aie::LockAction action) {
+      if (one)
+        aie::UseLockOp::create(m_builder, nowhere(), lock, action, one);
+      else
+        aie::UseLockOp::create(m_builder, nowhere(), lock, action, 1);
+    };
     std::vector<mlir::Block *> blocks(storage.buffers.size());
     std::ranges::generate(blocks, [&] { return m_builder.createBlock(last); });
     for (const auto [index, buffer] : llvm::enumerate(storage.buffers)) {
       m_builder.setInsertionPointToStart(blocks[index]);
-      aie::UseLockOp::create(m_builder, nowhere(), storage.taken,
-                             aie::LockAction::AcquireGreaterEqual, 1);
+      useLock(storage.taken, aie::LockAction::AcquireGreaterEqual);
       aie::DmaBdOp::create(m_builder, nowhere(), buffer, 0,
                            llvm::cast<mlir::MemRefType>(buffer.getType()).getNumElements());
-      aie::UseLockOp::create(m_builder, nowhere(), storage.given, aie::LockAction::Release, 1);
+      useLock(storage.given, aie::LockAction::Release);
       aie::NextBdOp::create(m_builder, nowhere(), blocks[(index + 1) % blocks.size()]);
     }
     m_builder.setInsertionPoint(end);
@@ -380,10 +397,12 @@ private:
   }
 
   Result<void> buildHostEnd(mlir::Value tile, ChannelId channel) {
-    const std::optional<BdId> id = unusedShimId(m_draft.snapshot(), channel.tile, m_takenId);
-    if (!id)
+    const std::vector<BdId> ids = unusedIds(m_draft.snapshot(), bankOf(channel));
+    const std::size_t takenBySender =
+        channel == m_add.to && channel.tile == m_add.from.tile ? 1 : 0;
+    if (ids.size() <= takenBySender)
       return cannotAdd(text("no BD ID of {0} is free", channel.tile));
-    m_takenId = id;
+
     const std::string name = hostNameOf(m_add, channel);
     const auto type = mlir::MemRefType::get({m_object.getNumElements() * m_add.objects},
                                             m_object.getElementType());
@@ -404,7 +423,8 @@ private:
                                   return isWait(&op) || (op.getNumRegions() > 0 && !isTask(&op));
                                 }));
     aiex::MemcpyOp::create(m_builder, nowhere(), host, {0, 0, 0, 0},
-                           {1, 1, 1, type.getNumElements()}, {0, 0, 0, 1}, name, *id);
+                           {1, 1, 1, type.getNumElements()}, {0, 0, 0, 1}, name,
+                           ids[takenBySender]);
     m_builder.setInsertionPointToEnd(body);
     if (channel.direction == Direction::S2MM)
       aiex::DmaWaitOp::create(m_builder, nowhere(), name);
@@ -417,8 +437,6 @@ private:
   mlir::MemRefType m_object;
   mlir::OpBuilder m_builder;
   aie::RuntimeSequenceOp m_sequence;
-  /// By the other end, which the snapshot does not know of.
-  std::optional<BdId> m_takenId;
 };
 
 /// Calls `use` with the snapshot's device in a fresh module of `text`.

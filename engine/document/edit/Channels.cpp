@@ -85,14 +85,30 @@ void renumber(Draft &draft, const Mention &mention, int index) {
     return;
   }
   draft.editor().setNumber(op, ir::Field::Channel, index, mention.index);
-  // IDs that were picked for one bank of a memtile are of no use in the other.
-  const bool otherBank = aie::tileKindOf(mention.channel.tile) == TileKind::Memtile &&
-                         (index - mention.channel.index) % 2 != 0;
-  if (const std::optional<Chain> chain = chainFrom(op); chain && otherBank) {
-    for (const aie::DmaBdOp bd : chain->bds) {
-      draft.removeAttribute(bd, "bd_id");
-      draft.removeAttribute(bd, "next_bd_id");
-    }
+}
+
+/// IDs that the text picked for one bank of a memtile are of no use in the other. Each gets one
+/// that is unused there, or is left to the compiler if there is none.
+void moveIds(Draft &draft, const std::vector<Mention> &mentions, BankId bank) {
+  const std::vector<BdId> unused = unusedIds(draft.snapshot(), bank);
+  std::map<std::int64_t, std::size_t> positions;
+  const auto replace = [&](aie::DmaBdOp bd, llvm::StringRef name) {
+    const auto old = bd->getAttrOfType<mlir::IntegerAttr>(name);
+    if (!old)
+      return;
+    const std::size_t position =
+        positions.try_emplace(aie::numberOf(old), positions.size()).first->second;
+    draft.editor().setAttribute(bd, name,
+                                position < unused.size()
+                                    ? mlir::IntegerAttr::get(old.getType(), raw(unused[position]))
+                                    : nullptr);
+  };
+  llvm::SetVector<aie::DmaBdOp> bds;
+  for (const Mention &mention : mentions)
+    bds.insert_range(chainFrom(mention.op).value_or(Chain()).bds);
+  for (const aie::DmaBdOp bd : bds) {
+    replace(bd, "bd_id");
+    replace(bd, "next_bd_id");
   }
 }
 
@@ -137,18 +153,18 @@ std::span<const Command> sequenceOf(const Snapshot &snapshot) {
   return snapshot.program.sequence ? *snapshot.program.sequence : std::span<const Command>();
 }
 
-std::optional<BdId> unusedShimId(const Snapshot &snapshot, TileId shim,
-                                 std::optional<BdId> except) {
+std::vector<BdId> unusedIds(const Snapshot &snapshot, BankId bank) {
   std::set<BdId> used;
   for (const Command &command : llvm::concat<const Command>(
            snapshot.program.configurations.front().setup, sequenceOf(snapshot)))
     if (const auto *write = std::get_if<cmd::WriteBd>(&command.action);
-        write && write->tile == shim)
+        write && write->tile == bank.tile)
       used.insert(write->id);
-  for (int id = 0; id < resourcesOf(TileKind::Shim).bds; ++id)
-    if (!used.contains(BdId{id}) && BdId{id} != except)
-      return BdId{id};
-  return std::nullopt;
+  std::vector<BdId> unused;
+  for (int id = raw(idsOf(bank).first); idsOf(bank).contains(BdId{id}); ++id)
+    if (!used.contains(BdId{id}))
+      unused.push_back(BdId{id});
+  return unused;
 }
 
 Result<void> setChannel(Draft &draft, mlir::Operation *op, int index) {
@@ -171,6 +187,11 @@ Result<void> setChannel(Draft &draft, mlir::Operation *op, int index) {
       }))
     return refuse("a shim's channel cannot move once it is routed; open the IR from before routing",
                   op);
+  if (const std::optional<TileId> tile = aie::tileIdOf(from.tile)) {
+    const BankId bank = bankOf({*tile, from.direction, index});
+    if (bank != bankOf({*tile, from.direction, from.index}))
+      moveIds(draft, mentions, bank);
+  }
   for (const Mention &mention : mentions)
     renumber(draft, mention, index);
   return {};

@@ -16,9 +16,8 @@ std::vector<mlir::Operation *> symbolUsers(aie::DeviceOp device, llvm::StringRef
 /// Empty if the snapshot has none.
 std::span<const Command> sequenceOf(const Snapshot &snapshot);
 
-/// One that the snapshot's program never writes.
-std::optional<BdId> unusedShimId(const Snapshot &snapshot, TileId shim,
-                                 std::optional<BdId> except = {});
+/// Those that the snapshot's program never writes, in rising order.
+std::vector<BdId> unusedIds(const Snapshot &snapshot, BankId bank);
 
 /// Moves everything on the channel of `op`, which has one, to another index.
 Result<void> setChannel(Draft &draft, mlir::Operation *op, int index);

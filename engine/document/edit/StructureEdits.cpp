@@ -102,6 +102,14 @@ void moveLockUse(Draft &draft, Role role, aie::DmaBdOp from, aie::DmaBdOp to) {
   draft.move(builder, use);
 }
 
+/// A user that cannot go with the task, such as the yield of a loop, or null.
+mlir::Operation *keeperOf(mlir::Operation *task) {
+  for (mlir::Operation *user : task->getUsers())
+    if (!llvm::isa<aiex::StartTaskOp, aiex::AwaitTaskOp, aiex::FreeTaskOp>(user))
+      return user;
+  return nullptr;
+}
+
 void eraseWithUsers(Draft &draft, mlir::Operation *op) {
   while (!op->use_empty())
     eraseWithUsers(draft, *op->user_begin());
@@ -170,6 +178,8 @@ void eraseWhole(Draft &draft, mlir::Operation *op) {
 
 Result<void> removeBd(Draft &draft, aie::DmaBdOp bd) {
   if (std::optional<Chain> chain = chainOf(bd); chain && chain->bds.size() == 1) {
+    if (mlir::Operation *keeper = keeperOf(chain->head))
+      return refuse(text("its task is handed on, on line {0}", ir::locationOf(keeper).line), bd);
     eraseWhole(draft, chain->head);
     return {};
   }
@@ -188,6 +198,10 @@ Result<void> removeFifo(Draft &draft, aie::FifoOp fifo) {
   const std::vector<mlir::Operation *> users =
       symbolUsers(fifo->getParentOfType<aie::DeviceOp>(), fifo.getSymName());
   for (mlir::Operation *user : users) {
+    if (mlir::Operation *keeper = keeperOf(user))
+      return refuse(text("a task of @{0} is handed on, on line {1}", fifo.getSymName(),
+                         ir::locationOf(keeper).line),
+                    fifo);
     auto link = llvm::dyn_cast<aie::FifoLinkOp>(user);
     if (user->getParentOfType<aie::CoreOp>() ||
         (link && link.getFifoIns().size() + link.getFifoOuts().size() > 2))
@@ -201,13 +215,17 @@ Result<void> removeFifo(Draft &draft, aie::FifoOp fifo) {
   return {};
 }
 
+std::optional<BdId> unusedIdBeside(const Draft &draft, mlir::Operation *op) {
+  const Transfer *transfer = draft.snapshot().transferAt(ir::locationOf(op));
+  if (!draft.snapshot().hasProgram || transfer == nullptr || transfer->channels.empty())
+    return std::nullopt;
+  const std::vector<BdId> ids = unusedIds(draft.snapshot(), bankOf(transfer->channels.front()));
+  return ids.empty() ? std::nullopt : std::optional(ids.front());
+}
+
 /// The copy has an ID of its own, and a wait wherever the original has one.
 Result<mlir::Operation *> duplicateMemcpy(Draft &draft, aiex::MemcpyOp memcpy) {
-  const Transfer *transfer = draft.snapshot().transferAt(ir::locationOf(memcpy));
-  const bool known =
-      draft.snapshot().hasProgram && transfer != nullptr && !transfer->channels.empty();
-  const std::optional<BdId> id =
-      known ? unusedShimId(draft.snapshot(), transfer->channels.front().tile) : std::nullopt;
+  const std::optional<BdId> id = unusedIdBeside(draft, memcpy);
   if (!id)
     return refuse("no BD ID of its shim is known to be free for another transfer", memcpy);
   for (mlir::Operation *wait : waitsFor(draft, memcpy)) {
@@ -230,7 +248,10 @@ Result<mlir::Operation *> duplicate(Draft &draft, mlir::Operation *op, bool shar
     llvm::SmallVector<mlir::Operation *> contents = contentsOf(bd->getBlock());
     if (sharesLocks)
       llvm::erase_if(contents, llvm::IsaPred<aie::UseLockOp>);
-    const aie::DmaBdOp twin = insertAfter(draft, bd, contents);
+    aie::DmaBdOp twin = insertAfter(draft, bd, contents);
+    // Where the text picks IDs, the compiler's choice could be one that a later task names.
+    if (const std::optional<BdId> id = unusedIdBeside(draft, bd); id && bd.getBdId())
+      twin.setBdId(raw(*id));
     if (sharesLocks)
       moveLockUse(draft, Role::Release, bd, twin);
     return static_cast<mlir::Operation *>(twin);
@@ -286,6 +307,7 @@ Result<void> moveBd(Draft &draft, aie::DmaBdOp bd, aie::DmaBdOp anchor, Move::Si
   const std::vector<aie::DmaBdOp> old = chainOf(bd).value_or(Chain()).bds;
   if (!llvm::is_contained(old, anchor))
     return refuse("a BD can move only within its chain", bd);
+  mlir::Operation *head = bd->getParentOp();
   std::vector<aie::DmaBdOp> order = old;
   std::erase(order, bd);
   order.insert(llvm::find(order, anchor) + (side == Move::Side::After ? 1 : 0), bd);
@@ -315,6 +337,8 @@ Result<void> moveBd(Draft &draft, aie::DmaBdOp bd, aie::DmaBdOp anchor, Move::Si
   for (const auto &[place, contents] : moves)
     for (mlir::Operation *op : contents)
       draft.erase(op);
+  if (llvm::isa<aie::DmaOp>(head))
+    draft.touch(head);
   return {};
 }
 
