@@ -6,9 +6,11 @@
 
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/Support/Endian.h>
+#include <llvm/Support/xxhash.h>
 
 #include <algorithm>
-#include <random>
+#include <cstring>
+#include <future>
 
 namespace sluice::analysis {
 namespace {
@@ -26,17 +28,28 @@ void measureArguments(const sim::Trace &trace, Sizes &sizes) {
   }
 }
 
-std::map<ArgumentIndex, sim::Memory> randomInputs(const Sizes &sizes, int dispatch) {
-  std::map<ArgumentIndex, sim::Memory> inputs;
+/// Gives every word a value of its own, which also differs between arguments and dispatches.
+void fillInputs(sim::Simulator &simulator, const Sizes &sizes, int dispatch) {
   for (const auto &[argument, size] : sizes) {
-    sim::Memory &memory = inputs[argument] =
-        sim::Memory(toBytes(toWords(size + Bytes(bytesPerWord - 1))));
-    std::ranges::fill(memory.known, 1);
-    std::minstd_rand random(dispatch * 1000 + raw(argument) + 1);
-    for (std::size_t at = 0; at < memory.bytes.size(); at += bytesPerWord)
-      llvm::support::endian::write32le(&memory.bytes[at], random() * 2'654'435'761U);
+    sim::Memory &memory = simulator.hostBuffers()[argument];
+    memory.bytes.resize(llvm::alignTo(size.count, bytesPerWord));
+    memory.known.assign(memory.bytes.size(), 1);
+    constexpr std::uint32_t goldenRatio = 0x9E3779B1;
+    auto word = static_cast<std::uint32_t>(llvm::xxh3_64bits(text("{0} {1}", dispatch, argument)));
+    std::uint8_t *const end = memory.bytes.data() + memory.bytes.size();
+    for (std::uint8_t *at = memory.bytes.data(); at != end; at += bytesPerWord, word += goldenRatio)
+      llvm::support::endian::write32le(at, word ^ word >> 15);
   }
-  return inputs;
+}
+
+/// The command at which the dispatch hangs, or null.
+const Command *runDispatch(sim::Simulator &simulator, const Program &program, const Sizes &sizes,
+                           int dispatch) {
+  simulator.settle();
+  fillInputs(simulator, sizes, dispatch);
+  const auto blocked = std::ranges::find_if(
+      *program.sequence, [&](const Command &command) { return !simulator.execute(command); });
+  return blocked == program.sequence->end() ? nullptr : &*blocked;
 }
 
 /// The last transfer that stores this byte.
@@ -60,10 +73,12 @@ std::string wordAt(const sim::Memory &memory, std::size_t byte) {
 }
 
 /// Leaves `comparison` as it is if the buffers are the same and all known.
-void compareBuffer(const sim::Trace &first, const sim::Trace &second, std::size_t dispatch,
+void compareBuffer(sim::Simulator &first, sim::Simulator &second, int dispatch,
                    ArgumentIndex argument, Bytes size, DataComparison &comparison) {
-  const sim::Memory &left = first.dispatches[dispatch].arguments.at(argument);
-  const sim::Memory &right = second.dispatches[dispatch].arguments.at(argument);
+  const sim::Memory &left = first.hostBuffers().at(argument);
+  const sim::Memory &right = second.hostBuffers().at(argument);
+  if (left == right && !std::memchr(left.known.data(), 0, left.known.size()))
+    return;
   for (std::size_t at = 0; std::cmp_less(at, size.count); ++at) {
     const bool differs =
         left.known[at] != right.known[at] || (left.known[at] && left.bytes[at] != right.bytes[at]);
@@ -78,7 +93,7 @@ void compareBuffer(const sim::Trace &first, const sim::Trace &second, std::size_
                        wordAt(right, at))
                 : text("{0} is unknown in both: it comes from memory that nothing visible wrote",
                        place),
-        writerOf(first, argument, byte), writerOf(second, argument, byte)};
+        writerOf(first.trace(), argument, byte), writerOf(second.trace(), argument, byte)};
     if (differs)
       return;
   }
@@ -100,32 +115,30 @@ DataComparison compareData(const Program &first, const Program &second,
   Bytes total;
   for (const auto &[argument, size] : sizes)
     total += size;
-  if (constexpr Bytes largest(std::int64_t{1} << 30); total * settings.dispatches > largest)
-    return {Result::Undecided, "the host buffers of all dispatches come to more than 1 GiB"};
+  if (constexpr Bytes largest(std::int64_t{1} << 30); total > largest)
+    return {Result::Undecided, "the host buffers come to more than 1 GiB"};
 
   run.data = sim::DataMode::Fingerprint;
-  run.dispatches = settings.dispatches;
-  run.inputs.clear();
-  for (int dispatch = 0; dispatch < run.dispatches; ++dispatch)
-    run.inputs.push_back(randomInputs(sizes, dispatch));
-  const sim::Trace left = sim::simulate(first, run);
-  const sim::Trace right = sim::simulate(second, run);
-
-  for (const sim::Trace *trace : {&left, &right})
-    if (trace->outcome == sim::Outcome::LimitReached || trace->outcome == sim::Outcome::Cancelled)
-      return {Result::Undecided, "the simulation was given up"};
+  sim::Simulator left(first, run);
+  sim::Simulator right(second, run);
   DataComparison comparison{Result::Same};
-  for (std::size_t dispatch = 0; dispatch < left.dispatches.size(); ++dispatch) {
-    const bool leftEnds = left.dispatches[dispatch].ended != never;
-    const bool rightEnds = right.dispatches[dispatch].ended != never;
-    if (leftEnds != rightEnds)
-      return {
-          Result::Different,
-          text("only the {0} finishes dispatch {1}", leftEnds ? "first" : "second", dispatch + 1),
-          left.commands.back().command->location, right.commands.back().command->location};
-    if (!leftEnds)
+  for (int dispatch = 0; dispatch < settings.dispatches; ++dispatch) {
+    auto leftRun =
+        std::async(std::launch::async, [&] { return runDispatch(left, first, sizes, dispatch); });
+    const Command *rightHang = runDispatch(right, second, sizes, dispatch);
+    const Command *leftHang = leftRun.get();
+    if (left.trace().outcome != sim::Outcome::Finished ||
+        right.trace().outcome != sim::Outcome::Finished)
+      return {Result::Undecided, "the simulation was given up"};
+    if (leftHang && rightHang)
       return dispatch == 0 ? DataComparison{Result::Undecided, "neither sequence finishes"}
                            : comparison;
+    if (leftHang || rightHang)
+      return {
+          Result::Different,
+          text("only the {0} finishes dispatch {1}", leftHang ? "second" : "first", dispatch + 1),
+          leftHang ? leftHang->location : SourceLocation{},
+          rightHang ? rightHang->location : SourceLocation{}};
     for (const auto &[argument, size] : sizes) {
       compareBuffer(left, right, dispatch, argument, size, comparison);
       if (comparison.result == Result::Different)

@@ -84,6 +84,12 @@ bool Simulator::execute(const Command &command) {
 
 bool Simulator::advance() { return m_machine->advance(); }
 
+void Simulator::settle() { m_machine->settle(); }
+
+std::map<ArgumentIndex, Memory> &Simulator::hostBuffers() {
+  return m_machine->fabric().hostMemories;
+}
+
 Cycles Simulator::now() const { return m_machine->fabric().now(); }
 
 const Trace &Simulator::trace() const { return m_machine->fabric().trace; }

@@ -32,6 +32,12 @@ public:
   /// Lets the array's next event happen. Returns false if it is at rest or past the event limit.
   bool advance();
 
+  /// Runs the array until it is at rest, as between dispatches.
+  void settle();
+
+  /// With data on, the caller is the host too. Entries must not be removed.
+  std::map<ArgumentIndex, Memory> &hostBuffers();
+
   [[nodiscard]] Cycles now() const;
   /// So far. It has no stalls.
   [[nodiscard]] const Trace &trace() const;
