@@ -197,6 +197,17 @@ std::string describeWords(std::span<const std::uint32_t> words) {
   return words.size() > shownWords ? text("{0} ... ({1} words)", line, words.size()) : line;
 }
 
+std::string describeSent(const cmd::WriteBd &write) {
+  const cmd::WriteBd::Sent sent = write.sent;
+  const int words = sent.wordsOn(write.tile.kind());
+  if (sent == cmd::WriteBd::Sent{})
+    return {};
+  if (words == 0)
+    return "  // unchanged, so nothing is sent";
+  return text("  // sends {0} from word {1}{2}", plural(words, "word"), int{sent.first},
+              sent.joined ? ", in the same block" : "");
+}
+
 std::string describePoll(const cmd::Poll &poll) {
   using Status = reg::ChannelStatus;
   const Register target = registerAt(poll.address);
@@ -259,8 +270,8 @@ std::string describe(const Command &command) {
   return std::visit(
       Overloaded{
           [](const cmd::WriteBd &write) {
-            return text("write_bd   {0} BD {1}: {2}", write.tile, write.id,
-                        describe(write.tile, *write.bd));
+            return text("write_bd   {0} BD {1}: {2}{3}", write.tile, write.id,
+                        describe(write.tile, *write.bd), describeSent(write));
           },
           [](const cmd::PatchBd &patch) {
             return text("patch      {0} BD {1}: address={2}", patch.tile, patch.id,

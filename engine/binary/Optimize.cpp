@@ -163,6 +163,28 @@ private:
   std::map<ChannelId, ChannelState> m_channels;
 };
 
+struct Storage {
+  Address address;
+  std::span<const std::uint32_t> words;
+};
+
+/// The words of a raw write to data memory or to BDs.
+std::optional<Storage> storageOf(const Command &command) {
+  Storage storage{};
+  if (const auto *write = std::get_if<cmd::Write>(&command.action))
+    storage = {write->address, {&write->value, 1}};
+  else if (const auto *block = std::get_if<cmd::BlockWrite>(&command.action))
+    storage = {block->address, block->words};
+  const auto stores = [&](std::int64_t word) {
+    const Register target = registerAt(storage.address + Words(word));
+    return std::holds_alternative<reg::BdWord>(target) ||
+           std::holds_alternative<reg::DataMemory>(target);
+  };
+  if (storage.words.empty() || !stores(0) || !stores(std::ssize(storage.words) - 1))
+    return std::nullopt;
+  return storage;
+}
+
 /// Shortens and joins writes. It starts knowing nothing, because a dispatch may follow the
 /// configuration, another dispatch, or another sequence.
 class WriteShrinker {
@@ -177,10 +199,13 @@ public:
   Commands run(Commands commands) && {
     m_output.reserve(commands.size());
     for (Command &command : commands) {
-      if (const auto *write = std::get_if<cmd::WriteBd>(&command.action))
-        rewriteBd(*write, command.location);
-      else if (!isRedundant(command))
-        appendOther(std::move(command));
+      if (auto *write = std::get_if<cmd::WriteBd>(&command.action)) {
+        write->sent = changedPartOf(*write);
+        joinToPrevious(*write);
+        m_output.push_back(std::move(command));
+      } else if (!isRedundant(command) && !joinToPrevious(command)) {
+        m_output.push_back(std::move(command));
+      }
     }
     return std::move(m_output);
   }
@@ -192,22 +217,15 @@ private:
     std::optional<std::pair<ArgumentIndex, Bytes>> patch;
   };
 
-  /// Words that may be added to the last command of the output, because the input wrote them there.
-  struct OpenBlock {
-    Address end;
-    llvm::SmallVector<std::uint32_t, std::tuple_size_v<BdWords>> spare;
-  };
-
   /// A kernel can write the DMA registers of its own tile.
   [[nodiscard]] bool tracks(TileId tile) const {
     return m_optimizations.onlyChangedWords && !m_withCore.contains(tile);
   }
 
-  void rewriteBd(const cmd::WriteBd &write, SourceLocation location) {
+  cmd::WriteBd::Sent changedPartOf(const cmd::WriteBd &write) {
     const TileKind kind = write.tile.kind();
     const Bd &bd = *write.bd;
     const BdWords words = encodeBd(write.tile, bd);
-    const int count = bdWordCount(kind);
     const auto patch =
         bd.argument ? std::optional(std::pair(*bd.argument, bd.address)) : std::nullopt;
     KnownBd &known = m_bds[{write.tile, write.id}];
@@ -218,7 +236,7 @@ private:
     if (known.patch != patch || (patch && known.words[high] != words[high]))
       known.words[low] = known.words[high] = std::nullopt;
     int first = 0;
-    int end = count;
+    int end = bdWordCount(kind);
     while (first < end && known.words[first] == words[first])
       ++first;
     while (first < end && known.words[end - 1] == words[end - 1])
@@ -235,49 +253,44 @@ private:
       if (bd.iteration.wrap > 1 || bd.iteration.current != 0)
         known.words[infoOf(BdField::IterationCurrent).placeOn(kind).word].reset();
     }
-    if (first == end)
-      return;
-
-    const Address base = addressOf(reg::BdWord{write.tile, write.id, 0});
-    const std::span<const std::uint32_t> all(words.data(), count);
-    // Words that are skipped may be written after all, unless that would undo a patch.
-    const bool joined = (!patch || first == 0) && join(base, all.first(end), first);
-    if (!joined && end - first == count) {
-      m_output.push_back({write, location});
-    } else {
-      if (!joined)
-        m_output.push_back(
-            {cmd::BlockWrite{base + Words(first), {words.begin() + first, words.begin() + end}},
-             location});
-      if (patches)
-        m_output.push_back(
-            {cmd::PatchBd{write.tile, write.id, patch->first, patch->second}, location});
-    }
-    m_open.reset();
-    if (!patch)
-      m_open = {base + Words(count), {all.begin() + end, all.end()}};
+    if (end - first == bdWordCount(kind))
+      return {};
+    return {static_cast<std::uint8_t>(first), static_cast<std::uint8_t>(end), false, patches};
   }
 
-  /// Appends `words` to the last command if that takes no more bytes than a block of their own, in
-  /// which the first `needless` would be left out.
-  bool join(Address address, std::span<const std::uint32_t> words, int needless) {
-    const Words head = toWords(txnSize(Command{cmd::BlockWrite{}}));
-    if (!m_optimizations.combineWrites || !m_open || m_open->end != address ||
-        Words(std::ssize(m_open->spare) + needless) > head)
+  /// Makes one block of two BDs in a row, if the unchanged words between take no more room than a
+  /// block's head. A patch would come between the two, and writing an address again would undo one.
+  void joinToPrevious(cmd::WriteBd &write) {
+    auto *previous =
+        m_output.empty() ? nullptr : std::get_if<cmd::WriteBd>(&m_output.back().action);
+    const TileKind kind = write.tile.kind();
+    if (!m_optimizations.combineWrites || !previous || previous->bd->argument ||
+        (write.bd->argument && !write.sent.patches) || previous->sent.wordsOn(kind) == 0 ||
+        write.sent.wordsOn(kind) == 0 ||
+        addressOf(reg::BdWord{previous->tile, previous->id, bdWordCount(kind)}) !=
+            addressOf(reg::BdWord{write.tile, write.id, 0}))
+      return;
+    const Words between(bdWordCount(kind) - previous->sent.end + write.sent.first);
+    if (toBytes(between) > txnSize(Command{cmd::BlockWrite{}}))
+      return;
+    previous->sent.end = bdWordCount(kind);
+    write.sent.first = 0;
+    write.sent.joined = true;
+  }
+
+  /// Only raw writes to storage are joined: a write to any other register may start something.
+  bool joinToPrevious(const Command &command) {
+    if (!m_optimizations.combineWrites || m_output.empty())
       return false;
-    Command &last = m_output.back();
-    if (!std::holds_alternative<cmd::BlockWrite>(last.action)) {
-      cmd::BlockWrite block;
-      forEachWrite(last, [&](const cmd::MaskWrite &write) {
-        if (block.words.empty())
-          block.address = write.address;
-        block.words.push_back(write.value);
-      });
-      last.action = std::move(block);
-    }
-    std::vector<std::uint32_t> &block = std::get<cmd::BlockWrite>(last.action).words;
-    llvm::append_range(block, m_open->spare);
-    llvm::append_range(block, words);
+    const std::optional<Storage> earlier = storageOf(m_output.back());
+    const std::optional<Storage> later = storageOf(command);
+    if (!earlier || !later ||
+        earlier->address + Words(std::ssize(earlier->words)) != later->address)
+      return false;
+    auto &action = m_output.back().action;
+    if (std::holds_alternative<cmd::Write>(action))
+      action = cmd::BlockWrite{earlier->address, {earlier->words.front()}};
+    llvm::append_range(std::get<cmd::BlockWrite>(action).words, later->words);
     return true;
   }
 
@@ -306,34 +319,12 @@ private:
     return redundant;
   }
 
-  void appendOther(Command command) {
-    Address address{};
-    std::span<const std::uint32_t> words;
-    if (const auto *write = std::get_if<cmd::Write>(&command.action))
-      std::tie(address, words) = std::pair(write->address, std::span(&write->value, 1));
-    else if (const auto *block = std::get_if<cmd::BlockWrite>(&command.action))
-      std::tie(address, words) = std::pair(block->address, std::span(block->words));
-
-    // Only storage is joined: a write to any other register may start something.
-    const auto isStorage = [](Address at) {
-      const Register target = registerAt(at);
-      return std::holds_alternative<reg::BdWord>(target) ||
-             std::holds_alternative<reg::DataMemory>(target);
-    };
-    const Address end = address + Words(std::ssize(words));
-    const bool storage = !words.empty() && isStorage(address) && isStorage(end + Words(-1));
-    if (!storage || !join(address, words, 0))
-      m_output.push_back(std::move(command));
-    m_open = storage ? std::optional(OpenBlock{end}) : std::nullopt;
-  }
-
   Optimizations m_optimizations;
   std::set<TileId> m_withCore;
   std::map<std::pair<TileId, BdId>, KnownBd> m_bds;
   /// The value and mask of the last write.
   std::map<ChannelId, std::pair<std::uint32_t, std::uint32_t>> m_controls;
   Commands m_output;
-  std::optional<OpenBlock> m_open;
 };
 
 } // namespace

@@ -12,8 +12,8 @@ struct Optimizations {
 };
 
 /// A sequence with the effects of the Program's, in every dispatch, whose TXN is no larger. Each
-/// command keeps the location of the one that it came from. The Program must have a sequence, with
-/// IDs and field values within the hardware's limits.
+/// command keeps its location, and each WriteBd stays one, with a new WriteBd::sent. The Program
+/// must have a sequence, with IDs and field values within the hardware's limits.
 Commands optimizedSequence(const Program &program, Optimizations optimizations = {});
 
 } // namespace sluice::binary

@@ -61,10 +61,14 @@ public:
   explicit Encoder(Bytes size) : m_blob(size.count), m_end(length::header * bytesPerWord) {}
 
   void operator()(const cmd::WriteBd &write) {
-    const BdWords words = encodeBd(write.tile, *write.bd);
-    block(addressOf(reg::BdWord{write.tile, write.id, 0}),
-          WordView(words).first(bdWordCount(write.tile.kind())));
-    if (write.bd->argument)
+    const cmd::WriteBd::Sent sent = write.sent;
+    const BdWords all = encodeBd(write.tile, *write.bd);
+    const WordView words = WordView(all).subspan(sent.first, sent.wordsOn(write.tile.kind()));
+    if (sent.joined)
+      extendBlock(words);
+    else if (!words.empty())
+      block(addressOf(reg::BdWord{write.tile, write.id, sent.first}), words);
+    if (write.bd->argument && sent.patches)
       (*this)(cmd::PatchBd{write.tile, write.id, *write.bd->argument, write.bd->address});
   }
   void operator()(const cmd::PatchBd &patch) {
@@ -122,12 +126,18 @@ private:
     op(code, 0, action.address, 0, action.value, action.mask, length::masked * bytesPerWord);
   }
   void block(Address address, WordView words) {
-    op(Opcode::BlockWrite, 0, address, (length::blockHead + words.size()) * bytesPerWord);
+    m_lastBlock = m_end;
+    op(Opcode::BlockWrite, 0, address, 0);
+    extendBlock(words);
+  }
+  void extendBlock(WordView words) {
     append(words);
+    store(m_blob, m_lastBlock + (length::blockHead - 1) * bytesPerWord, m_end - m_lastBlock);
   }
 
   Blob m_blob;
   std::size_t m_end;
+  std::size_t m_lastBlock = 0;
   std::uint32_t m_operations = 0;
 };
 
@@ -313,8 +323,9 @@ Bytes txnSize(const Command &command) {
   using Count = std::int64_t;
   return toBytes(Words(std::visit(
       Overloaded{[](const cmd::WriteBd &write) -> Count {
-                   return length::blockHead + bdWordCount(write.tile.kind()) +
-                          (write.bd->argument ? length::patch : 0);
+                   const int words = write.sent.wordsOn(write.tile.kind());
+                   return (words == 0 || write.sent.joined ? 0 : length::blockHead) + words +
+                          (write.bd->argument && write.sent.patches ? length::patch : 0);
                  },
                  [](const cmd::PatchBd &) -> Count { return length::patch; },
                  [](const cmd::Sync &) -> Count { return length::sync; },

@@ -57,6 +57,27 @@ bool absorbPatch(Command &previous, const cmd::PatchBd &patch) {
 
 } // namespace
 
+Cycles costOf(const Command &command, const Timing &timing) {
+  const auto block = [&](std::int64_t words) {
+    return timing.write + timing.blockWritePerWord * words;
+  };
+  return std::visit(
+      Overloaded{[&](const cmd::WriteBd &write) {
+                   const int words = write.sent.wordsOn(write.tile.kind());
+                   const Cycles head = words == 0 || write.sent.joined ? Cycles(0) : timing.write;
+                   const bool patches = write.bd->argument && write.sent.patches;
+                   return head + timing.blockWritePerWord * words +
+                          (patches ? timing.patch : Cycles(0));
+                 },
+                 [&](const cmd::BlockWrite &write) { return block(std::ssize(write.words)); },
+                 [&](const cmd::PatchBd &) { return timing.patch; },
+                 [&](const cmd::MaskWrite &) { return timing.maskWrite; },
+                 [&](const cmd::Sync &) { return timing.wait; },
+                 [&](const cmd::Poll &) { return timing.wait; },
+                 [&](const auto &) { return timing.write; }},
+      command.action);
+}
+
 void appendLifted(Commands &commands, Command command) {
   if (const auto *write = std::get_if<cmd::Write>(&command.action)) {
     liftWrite(command, *write);

@@ -1,9 +1,12 @@
 #pragma once
 
 #include "engine/program/Bd.h"
+#include "engine/program/BdCodec.h"
 #include "engine/program/Problem.h"
 #include "engine/target/Registers.h"
+#include "engine/target/Timing.h"
 
+#include <algorithm>
 #include <memory>
 #include <variant>
 #include <vector>
@@ -17,9 +20,28 @@ namespace cmd {
 
 /// Writes a whole BD and, if it has an argument, patches its address.
 struct WriteBd {
+  /// How a TXN gets that effect. Anything but the default relies on the commands before this one,
+  /// so only binary::optimizedSequence() sets it, and a sequence that is changed must pass through
+  /// that again.
+  struct Sent {
+    /// The words [first, end) go out, as far as the tile has them. The others are right already.
+    std::uint8_t first = 0;
+    std::uint8_t end = 8;
+    /// They continue the block write of the WriteBd before.
+    bool joined = false;
+    /// False if the BD still holds its argument's address.
+    bool patches = true;
+
+    [[nodiscard]] constexpr int wordsOn(TileKind kind) const {
+      return std::min<int>(end, bdWordCount(kind)) - first;
+    }
+    bool operator==(const Sent &) const = default;
+  };
+
   TileId tile;
   BdId id;
   std::shared_ptr<const Bd> bd;
+  Sent sent;
 };
 
 /// Points a shim BD that is already written at a host buffer.
@@ -100,6 +122,9 @@ struct Command {
 };
 
 using Commands = std::vector<Command>;
+
+/// The time that the firmware spends on it, waiting apart.
+Cycles costOf(const Command &command, const Timing &timing);
 
 /// Appends a raw write or patch in its most specific form that encodes to the same words: a queue
 /// write as a Push, a whole BD as a WriteBd, a patch of the BD just written as part of its WriteBd.

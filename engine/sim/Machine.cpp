@@ -100,24 +100,6 @@ void Machine::beforeIntervening() {
     m_fabric.trace.exhaustive = false;
 }
 
-Cycles Machine::costOf(const Command &command) const {
-  const Timing &timing = m_fabric.timing;
-  const auto block = [&](std::int64_t words) {
-    return timing.write + timing.blockWritePerWord * words;
-  };
-  return std::visit(
-      Overloaded{[&](const cmd::WriteBd &write) {
-                   return block(8) + (write.bd->argument ? timing.patch : Cycles(0));
-                 },
-                 [&](const cmd::BlockWrite &write) { return block(std::ssize(write.words)); },
-                 [&](const cmd::PatchBd &) { return timing.patch; },
-                 [&](const cmd::MaskWrite &) { return timing.maskWrite; },
-                 [&](const cmd::Sync &) { return timing.wait; },
-                 [&](const cmd::Poll &) { return timing.wait; },
-                 [&](const auto &) { return timing.write; }},
-      command.action);
-}
-
 std::optional<ChannelId> Machine::blockerOf(const Command &command) const {
   std::optional<ChannelId> blocker;
   if (const auto *sync = std::get_if<cmd::Sync>(&command.action)) {
@@ -179,7 +161,7 @@ bool Machine::execute(const Command &command) {
   const std::size_t step = commands.size();
   commands.push_back({&command, m_fabric.now(), never});
   ++m_fabric.events;
-  runFor(costOf(command) + m_jitter.next());
+  runFor(costOf(command, m_fabric.timing) + m_jitter.next());
   if (m_fabric.trace.outcome != Outcome::Finished || !waitFor(command))
     return false;
   apply(command);

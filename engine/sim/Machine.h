@@ -49,7 +49,6 @@ private:
   [[nodiscard]] const DmaChannel *find(ChannelId channel) const;
   /// The channel that keeps a Sync or a queue poll from passing.
   [[nodiscard]] std::optional<ChannelId> blockerOf(const Command &command) const;
-  [[nodiscard]] Cycles costOf(const Command &command) const;
   void runFor(Cycles duration);
   bool waitFor(const Command &command);
   /// Called before the firmware overwrites or discards state that the array may be using.
