@@ -50,7 +50,7 @@ Selection carriedOver(Selection selection, const document::Snapshot &before,
 
 } // namespace
 
-ViewState::ViewState(QObject *parent) : QObject(parent), m_range(extent()) {}
+ViewState::ViewState(QObject *parent) : QObject(parent) { m_range = extent(); }
 
 ViewState::~ViewState() {
   if (m_partner)
