@@ -9,7 +9,9 @@
 #include <llvm/Support/VersionTuple.h>
 
 #include <fcntl.h>
+#include <linux/capability.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -246,13 +248,27 @@ private:
                m_host->lockableMemory->count / mebibyte),
           "put '* - memlock unlimited' into a .conf file in /etc/security/limits.d and log in "
           "again; "
-          "Fedora also needs LimitMEMLOCK=infinity for user@.service");
+          "Fedora also needs LimitMEMLOCK=infinity for user@.service, and Docker --ulimit "
+          "memlock=-1");
   }
 
   const Host *m_host;
   Needs m_needs;
   Diagnosis m_found;
 };
+
+/// It is a capability that lifts the limit, and root in a container usually lacks it.
+std::optional<Bytes> lockableMemoryHere() {
+  __user_cap_header_struct process{_LINUX_CAPABILITY_VERSION_3, 0};
+  std::array<__user_cap_data_struct, _LINUX_CAPABILITY_U32S_3> capabilities{};
+  syscall(SYS_capget, &process, capabilities.data());
+  rlimit limit{RLIM_INFINITY, RLIM_INFINITY};
+  getrlimit(RLIMIT_MEMLOCK, &limit);
+  if ((capabilities[0].effective & CAP_TO_MASK(CAP_IPC_LOCK)) != 0 ||
+      limit.rlim_cur == RLIM_INFINITY)
+    return std::nullopt;
+  return Bytes(static_cast<std::int64_t>(limit.rlim_cur));
+}
 
 fs::path fromEnvironment(const char *name) {
   const char *value = std::getenv(name);
@@ -283,10 +299,8 @@ Host Host::current() {
     if (host.runner.empty() && isPresent(candidate))
       host.runner = candidate;
 
-  // The limit does not bind root.
-  if (rlimit limit{};
-      geteuid() != 0 && getrlimit(RLIMIT_MEMLOCK, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY)
-    host.lockableMemory = Bytes(static_cast<std::int64_t>(limit.rlim_cur));
+  if (host.root == "/")
+    host.lockableMemory = lockableMemoryHere();
   return host;
 }
 

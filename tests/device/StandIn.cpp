@@ -5,6 +5,7 @@
 // stall, watchdog, error, abort, kill or corrupt.
 
 #include <spawn.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -266,4 +267,10 @@ extern "C" int ioctl(int descriptor, unsigned long request, ...) {
   // XRT still calls while the process ends, so this is never destroyed.
   static Driver *const driver = new Driver;
   return driver->serve(descriptor, static_cast<Request>(request), Fields(argument));
+}
+
+/// No device reads the node's file, so nothing needs locking, which few users may do for 64 MiB.
+extern "C" void *mmap(void *address, std::size_t length, int protection, int flags, int descriptor,
+                      off_t offset) noexcept {
+  return mmap64(address, length, protection, flags & ~MAP_LOCKED, descriptor, offset);
 }

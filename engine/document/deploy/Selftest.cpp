@@ -144,7 +144,8 @@ private:
       explain(outcome.error());
       return false;
     }
-    say("  " + summaryOf(*outcome));
+    if (!outcome->run.failure)
+      say("  " + summaryOf(*outcome));
     for (const Problem &problem : outcome->problems)
       explain(problem);
     if (!outcome->problems.empty())
