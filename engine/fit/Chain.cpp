@@ -1,5 +1,7 @@
 #include "engine/fit/Chain.h"
 
+#include "engine/program/BdCodec.h"
+
 #include <llvm/ADT/DenseMap.h>
 
 #include <algorithm>
@@ -93,6 +95,20 @@ std::vector<Epoch> epochsOf(const Program &program) {
       epochs.back().configuration = raw(*load->configuration);
   }
   return epochs;
+}
+
+bool isEncodable(const Program &program) {
+  const auto exceeds = [&](const Command &command) {
+    if (const auto *write = std::get_if<cmd::WriteBd>(&command.action))
+      return raw(write->id) >= resourcesOf(write->tile.kind()).bds ||
+             checkLimits(program.device.chip, write->tile, *write->bd);
+    const auto *push = std::get_if<cmd::Push>(&command.action);
+    return push && push->runs > maxTaskRuns;
+  };
+  return (!program.sequence || std::ranges::none_of(*program.sequence, exceeds)) &&
+         std::ranges::none_of(program.configurations, [&](const Configuration &configuration) {
+           return std::ranges::any_of(configuration.setup, exceeds);
+         });
 }
 
 std::vector<RawWrite> rawWritesOf(const Command &command) {

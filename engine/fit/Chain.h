@@ -66,6 +66,9 @@ struct Epoch {
 /// None for a program without a sequence.
 std::vector<Epoch> epochsOf(const Program &program);
 
+/// Whether all BD IDs, fields and repeat counts are within the hardware's limits.
+bool isEncodable(const Program &program);
+
 /// A register that a raw write changes, and the bits that it sets there.
 struct RawWrite {
   Register target;

@@ -1,6 +1,7 @@
 #include "engine/fit/Expand.h"
 
 #include "engine/analysis/Compare.h"
+#include "engine/binary/Optimize.h"
 #include "engine/fit/Fold.h"
 #include "engine/fit/Placer.h"
 #include "engine/fit/ProblemKinds.h"
@@ -95,6 +96,7 @@ private:
   Result<Lane> laneOf(ChannelId channel, const Stage &stage, const Trip &trip);
   Result<std::vector<Lane>> lanesOf(const Script &script);
   Result<std::vector<Feed>> feedsOf(std::size_t epoch);
+  bool rearmingOnlySwapsBuffers();
   void compareLaterDispatches(const Program &reference);
   /// Whether the rings have to carry on from one dispatch to the next.
   [[nodiscard]] bool isRepeated() const { return m_trips.dispatches > 1 && m_epochs.size() == 1; }
@@ -278,10 +280,57 @@ Result<std::vector<Feed>> Expander::feedsOf(std::size_t epoch) {
       continue;
     if (auto laid = addTokenRoute(stage.statics.rest.routing, m_program.device, lane.channel.tile);
         !laid)
-      return fail(laid.error().kind, laid.error().message + "; polls need no route",
-                  lane.batches.front().location);
+      return fail(laid.error().kind, laid.error().message, lane.batches.front().location);
   }
   return feeds;
+}
+
+/// Whether each ring, from where a dispatch leaves it, does just what it does from its start but
+/// for one exchange of buffers that nobody else can notice. That spares a comparison with data.
+bool Expander::rearmingOnlySwapsBuffers() {
+  const Stage &stage = m_stages.front();
+  const StaticChains &statics = stage.statics;
+  std::map<std::size_t, std::size_t> swaps;
+  for (const ChannelId channel : m_midLap) {
+    const std::vector<Chain> &chains = stage.driven.at(channel);
+    const Trip &trip = m_trips.channels.front().at(channel);
+    const std::int64_t lap = chains.front().lap();
+    const std::int64_t shift = *trip.steadyRuns % lap;
+    Runs runs;
+    if (chains.front().loopsTo != 0 || trip.firstRuns != trip.steadyRuns ||
+        !Unroller(statics.chip, channel.tile, m_shapes).append(chains, lap, runs) ||
+        std::ssize(runs) != lap)
+      return false;
+    for (const auto &[index, run] : llvm::enumerate(runs)) {
+      const Run &later = runs[(index + shift) % lap];
+      const auto from = statics.bufferOf(run.bd());
+      const auto to = statics.bufferOf(later.bd());
+      if (run.shape != later.shape || !from || !to ||
+          swaps.emplace(*from, *to).first->second != to ||
+          run.address - statics.rest.buffers[*from].address !=
+              later.address - statics.rest.buffers[*to].address)
+        return false;
+    }
+  }
+
+  std::set<TileId> tiles;
+  for (const std::size_t buffer : llvm::make_first_range(swaps))
+    tiles.insert(statics.rest.buffers[buffer].tile);
+  bool unnoticed =
+      std::ranges::all_of(tiles, [&](TileId tile) { return statics.ownsMemoryOf(tile); });
+  for (const Command &command : statics.rest.setup)
+    for (const RawWrite &write : rawWritesOf(command))
+      if (const auto *contents = std::get_if<reg::DataMemory>(&write.target))
+        unnoticed &= !tiles.contains(contents->tile);
+  for (const auto *group : {&statics.chains, &stage.driven})
+    for (const auto &[channel, chains] : *group)
+      for (const Chain &chain : chains)
+        for (const Link &link : chain.links)
+          if (tiles.contains(link.bd.memory) && !llvm::is_contained(m_midLap, channel)) {
+            const std::optional<std::size_t> buffer = statics.bufferOf(link.bd);
+            unnoticed &= buffer && !swaps.contains(*buffer);
+          }
+  return unnoticed;
 }
 
 void Expander::compareLaterDispatches(const Program &reference) {
@@ -342,6 +391,8 @@ Result<void> Expander::drive(const Program &reference) {
     return fail(problem::cancelled, "cancelled");
   llvm::append_range(m_program.problems, placer.problems);
   m_program.sequence = std::move(placer).takeSequence();
+  if (placer.problems.empty() && isEncodable(m_program))
+    m_program.sequence = binary::optimizedSequence(m_program);
 
   if (firstDriven && m_trips.guessed)
     m_program.problems.push_back(
@@ -354,7 +405,7 @@ Result<void> Expander::drive(const Program &reference) {
         {problem::singleDispatch,
          "the design is right for one dispatch only; load it again before each run",
          m_program.configurations.front().location});
-  if (!m_midLap.empty())
+  if (!m_midLap.empty() && !rearmingOnlySwapsBuffers())
     compareLaterDispatches(reference);
   return {};
 }

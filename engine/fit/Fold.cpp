@@ -40,13 +40,12 @@ public:
   Folder(StaticChains &statics, ChannelId channel, Chain &chain)
       : m_statics(statics), m_channel(channel), m_chain(chain) {}
 
-  bool run();
+  bool run(bool mayIterate);
 
 private:
   void forEachOtherBd(const auto &visit) const;
   void dropBatons(Runs &runs);
   [[nodiscard]] Runs merged(const Runs &runs);
-  [[nodiscard]] std::optional<std::size_t> bufferOf(const Bd &bd) const;
   [[nodiscard]] Relocation backToBack(const Runs &runs) const;
   [[nodiscard]] int objectLength(const Runs &runs) const;
   [[nodiscard]] bool canSplit(const LockSplit &split) const;
@@ -140,26 +139,17 @@ Runs Folder::merged(const Runs &runs) {
   return result.size() < runs.size() ? merged(result) : result;
 }
 
-std::optional<std::size_t> Folder::bufferOf(const Bd &bd) const {
-  const Bytes end =
-      bd.address + toBytes(extentOf(bd) + bd.iteration.step * (bd.iteration.wrap - 1));
-  for (const auto &[index, buffer] : llvm::enumerate(m_statics.rest.buffers))
-    if (buffer.tile == bd.memory && bd.address >= buffer.address &&
-        end <= buffer.address + buffer.size)
-      return index;
-  return std::nullopt;
-}
-
 /// Empty if the buffers cannot move, or need not.
 Relocation Folder::backToBack(const Runs &runs) const {
   const std::vector<Buffer> &buffers = m_statics.rest.buffers;
   const TileId tile = runs.front().shape->memory;
   bool movable = m_statics.ownsMemoryOf(tile);
-  forEachOtherBd([&](const Bd &bd) { movable = movable && (bd.memory != tile || bufferOf(bd)); });
+  forEachOtherBd(
+      [&](const Bd &bd) { movable = movable && (bd.memory != tile || m_statics.bufferOf(bd)); });
   std::vector<std::size_t> order;
   Bytes total;
   for (const Run &run : runs) {
-    const std::optional<std::size_t> buffer = bufferOf(run.bd());
+    const std::optional<std::size_t> buffer = m_statics.bufferOf(run.bd());
     if (!movable || !buffer || buffers[*buffer].tile != tile ||
         buffers[*buffer].size.count % bytesPerWord != 0)
       return {};
@@ -263,7 +253,7 @@ void Folder::consider(const Runs &runs, const Relocation &relocation) {
 void Folder::relocate(const Relocation &relocation) {
   std::vector<Buffer> &buffers = m_statics.rest.buffers;
   forEachOtherBd([&](Bd &bd) {
-    if (const auto buffer = bufferOf(bd); buffer && relocation.contains(*buffer))
+    if (const auto buffer = m_statics.bufferOf(bd); buffer && relocation.contains(*buffer))
       bd.address += relocation.at(*buffer) - buffers[*buffer].address;
   });
   const auto follow = [&](Address &address) {
@@ -303,7 +293,7 @@ void Folder::splitLocks(const LockSplit &split) {
       scale(*set);
 }
 
-bool Folder::run() {
+bool Folder::run(bool mayIterate) {
   const auto isOverLimit = [&](const Link &link) {
     return checkLimits(m_statics.chip, m_channel.tile, link.bd).has_value();
   };
@@ -336,7 +326,7 @@ bool Folder::run() {
   consider(merged(runs), {});
   if (const Relocation relocation = backToBack(runs); !relocation.empty()) {
     for (Run &run : runs) {
-      const std::size_t buffer = *bufferOf(run.bd());
+      const std::size_t buffer = *m_statics.bufferOf(run.bd());
       run.address += relocation.at(buffer) - m_statics.rest.buffers[buffer].address;
     }
     consider(runs, relocation);
@@ -344,6 +334,9 @@ bool Folder::run() {
   }
 
   if (!needsChange && m_best.links.size() >= m_chain.links.size())
+    return false;
+  if (!mayIterate && std::ranges::any_of(
+                         m_best.links, [](const Link &link) { return link.bd.iteration.wrap > 1; }))
     return false;
   relocate(m_best.relocation);
   if (m_best.split)
@@ -355,10 +348,10 @@ bool Folder::run() {
 
 } // namespace
 
-bool fold(StaticChains &statics, ChannelId channel) {
+bool fold(StaticChains &statics, ChannelId channel, bool mayIterate) {
   bool changed = false;
   for (Chain &chain : statics.chains.at(channel))
-    changed |= Folder(statics, channel, chain).run();
+    changed |= Folder(statics, channel, chain).run(mayIterate);
   return changed;
 }
 

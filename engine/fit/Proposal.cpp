@@ -24,6 +24,7 @@ struct Holder {
   ChannelId channel;
   Means means;
   bool chosen = false;
+  bool mayIterate = true;
   /// In one dispatch, and at least 1.
   double runs = 1;
   /// It is to be driven, and not cut yet.
@@ -88,8 +89,10 @@ Proposer::Proposer(const Program &program, int configuration, const Wishes &wish
     const Strategy strategy = directiveOf(holder).strategy.value_or(m_directives.strategy);
     holder.means = meansOf(strategy, automatic);
     holder.chosen = wishes.chosen[configuration].contains(channel) && strategy != Strategy::Auto;
+    holder.mayIterate = wishes.staticIteration || strategy == Strategy::Fold;
     if (!m_hasSequence)
       holder.means.cut = Means::Cut::None;
+    holder.toDrive = holder.chosen && holder.means.cut != Means::Cut::None;
     for (const auto &[epoch, channels] : llvm::zip(epochs, trips.channels))
       if (epoch.configuration == configuration && channels.contains(channel))
         holder.runs += static_cast<double>(channels.at(channel).firstRuns);
@@ -155,7 +158,7 @@ void Proposer::foldChains() {
     const bool wanted =
         holder.means.fold && (holder.chosen || shortage(bankOf(holder.channel)) > 0);
     if (directive.resets.empty() && (directive.fold || wanted || overLimit))
-      directive.fold |= fold(m_statics, holder.channel);
+      directive.fold |= fold(m_statics, holder.channel, holder.mayIterate || directive.fold);
   }
 }
 
@@ -288,8 +291,7 @@ Result<Directives> Proposer::run() && {
     banks.insert(bankOf(holder.channel));
     const bool overfull =
         std::ssize(chainsOf(holder)) > queueDepth + 1 || !isLegal(m_statics, holder.channel);
-    holder.toDrive =
-        holder.means.cut != Means::Cut::None && (holder.chosen || (overfull && !isDriven(holder)));
+    holder.toDrive |= overfull && holder.means.cut != Means::Cut::None && !isDriven(holder);
   }
   for (const BankId bank : banks)
     moveOutOf(bank);

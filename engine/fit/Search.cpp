@@ -2,11 +2,11 @@
 
 #include "engine/analysis/Check.h"
 #include "engine/analysis/Compare.h"
+#include "engine/analysis/ProblemKinds.h"
 #include "engine/binary/Txn.h"
 #include "engine/fit/Expand.h"
 #include "engine/fit/ProblemKinds.h"
 #include "engine/fit/Proposal.h"
-#include "engine/program/BdCodec.h"
 #include "engine/sim/Simulator.h"
 #include "engine/target/Text.h"
 
@@ -31,30 +31,12 @@ bool drivesChains(const Plan &plan) {
   });
 }
 
-bool isEncodable(Chip chip, const Commands &commands) {
-  return std::ranges::none_of(commands, [&](const Command &command) {
-    const auto *write = std::get_if<cmd::WriteBd>(&command.action);
-    const auto *push = std::get_if<cmd::Push>(&command.action);
-    return (write && (raw(write->id) >= resourcesOf(write->tile.kind()).bds ||
-                      checkLimits(chip, write->tile, *write->bd))) ||
-           (push && push->runs > maxTaskRuns);
-  });
-}
-
-bool isEncodable(const Program &program) {
-  return (!program.sequence || isEncodable(program.device.chip, *program.sequence)) &&
-         std::ranges::all_of(program.configurations, [&](const Configuration &configuration) {
-           return isEncodable(program.device.chip, configuration.setup);
-         });
-}
-
-/// Those that rule a result out, worst first.
-Problems objectionsAmong(Problems problems) {
-  std::erase_if(problems, [](const Problem &problem) {
-    return !problem.isError() && problem.kind != problem::waitsUnproven &&
-           problem.kind != problem::cancelled;
-  });
-  return problems;
+int countMarks(const Plan &plan) {
+  int marks = 0;
+  for (const Directives &directives : plan)
+    for (const ChainDirective &chain : llvm::make_second_range(directives.chains))
+      marks += chain.fold + chain.otherBank + chain.finite + static_cast<int>(chain.resets.size());
+  return marks;
 }
 
 struct Candidate {
@@ -62,6 +44,9 @@ struct Candidate {
   /// Of one dispatch.
   Cycles time = never;
   bool verified = false;
+
+  /// Of two that are as fast, the one that changes less is better.
+  [[nodiscard]] auto rank() const { return std::pair(time, countMarks(solution.plan)); }
 };
 
 /// One search for given wishes. Its failure lists all that was wrong with the best candidate.
@@ -81,14 +66,29 @@ public:
 
 private:
   Outcome<std::vector<Candidate>> candidates();
-  Outcome<void> verify(Solution &solution) const;
+  Outcome<void> verify(Solution &solution);
+  Problems objectionsAmong(Problems problems);
 
   const Program &m_program;
   const Wishes &m_wishes;
   const sim::Settings &m_settings;
   Program m_reference;
   Trips m_trips;
+  /// Those of the reference, once they are needed.
+  std::optional<Problems> m_ownProblems;
 };
+
+/// A result may be undecided only for a reason that the original has too.
+Problems Attempt::objectionsAmong(Problems problems) {
+  std::erase_if(problems, [&](const Problem &found) {
+    if (found.kind.verdict != Verdict::Undecided)
+      return !found.isError();
+    if (!m_ownProblems)
+      m_ownProblems = analysis::check(m_reference, m_settings).report.problems;
+    return std::ranges::count(*m_ownProblems, found.kind, &Problem::kind) > 0;
+  });
+  return problems;
+}
 
 Attempt::Outcome<std::vector<Candidate>> Attempt::candidates() {
   std::vector<Candidate> found;
@@ -123,7 +123,7 @@ Attempt::Outcome<std::vector<Candidate>> Attempt::candidates() {
   return found;
 }
 
-Attempt::Outcome<void> Attempt::verify(Solution &solution) const {
+Attempt::Outcome<void> Attempt::verify(Solution &solution) {
   if (Problems known = objectionsAmong(solution.program.problems); !known.empty())
     return tl::unexpected(std::move(known));
   sim::Settings settings = m_settings;
@@ -143,12 +143,12 @@ Attempt::Outcome<void> Attempt::verify(Solution &solution) const {
   }
   if (!m_program.sequence)
     return {};
-  using Verdict = analysis::DataComparison::Result;
+  using enum analysis::DataComparison::Result;
   const analysis::DataComparison data = analysis::compareData(m_reference, *decoded, settings);
-  if (data.result == Verdict::Different)
+  if (data.result == Different)
     return tl::unexpected(Problems{
         {problem::cannotFit, "the result would move other data: " + data.detail, data.inFirst}});
-  if (data.result == Verdict::Undecided)
+  if (data.result == Undecided)
     solution.uncompared = data.detail;
   return {};
 }
@@ -168,7 +168,7 @@ Attempt::Outcome<Solution> Attempt::run() {
 
   std::optional<Problems> firstObjections;
   while (!found->empty() && !m_settings.stop.stop_requested()) {
-    const auto fastest = std::ranges::min_element(*found, {}, &Candidate::time);
+    const auto fastest = std::ranges::min_element(*found, {}, &Candidate::rank);
     const Outcome<void> verified = verify(fastest->solution);
     if (verified)
       return std::move(fastest->solution);
@@ -182,7 +182,8 @@ Attempt::Outcome<Solution> Attempt::run() {
 bool mendTilesOf(const Problems &problems, const Program &program, Plan &plan) {
   std::set<TileId> troubled;
   for (const Problem &found : problems)
-    if (found.kind != problem::cannotRearm && (found.channel || found.tile))
+    if (isRemediable(found.kind) && found.kind != problem::cannotRearm &&
+        (found.channel || found.tile))
       troubled.insert(found.channel ? found.channel->tile : *found.tile);
   bool added = false;
   for (const Epoch &epoch : epochsOf(program))
@@ -191,6 +192,15 @@ bool mendTilesOf(const Problems &problems, const Program &program, Plan &plan) {
           push && epoch.configuration && troubled.contains(push->channel.tile))
         added |= !std::exchange(plan[*epoch.configuration].tasks[push->channel.tile].mend, true);
   return added;
+}
+
+/// Where the switches have no safe way for tokens. False if that is not the cause.
+bool turnToPolls(const Problem &cause, Plan &plan) {
+  bool turned = false;
+  if (cause.kind == problem::routesExhausted || cause.kind == problem::sharedArbiter)
+    for (Directives &directives : plan)
+      turned |= std::exchange(directives.wait, WaitKind::Poll) != WaitKind::Poll;
+  return turned;
 }
 
 /// Why nothing works, in terms of what the user can do.
@@ -238,12 +248,40 @@ Result<Solution> search(const Program &program, const Plan &plan, const Request 
       return std::move(*outcome);
     if (mendTilesOf(outcome.error(), program, current.plan))
       continue;
+    if (!request.wait && turnToPolls(outcome.error().front(), current.plan))
+      continue;
     if (!request.singleDispatch || current.plan.front().singleDispatch)
       return tl::unexpected(refusalOf(outcome.error().front(), attempt.isHopeless(), program,
                                       current.plan, settings));
     current = *wishes;
     current.plan.front().singleDispatch = true;
   }
+}
+
+Result<Program> withoutFoldedIteration(const Program &expanded, const Program &program, Plan plan,
+                                       const sim::Settings &settings) {
+  const auto iterates = [](const Program &any) {
+    return std::ranges::any_of(any.configurations, [](const Configuration &configuration) {
+      return std::ranges::any_of(configuration.setup, [](const Command &command) {
+        const auto *write = std::get_if<cmd::WriteBd>(&command.action);
+        return write && write->bd->iteration.wrap > 1;
+      });
+    });
+  };
+  if (!iterates(expanded) || iterates(program))
+    return expanded;
+  for (Directives &directives : plan)
+    for (ChainDirective &chain : llvm::make_second_range(directives.chains))
+      chain = {.finite = chain.finite, .resets = chain.resets, .location = chain.location};
+  return search(program, plan, {.strategy = Strategy::Auto, .staticIteration = false}, settings)
+      .map([](Solution solution) { return std::move(solution.program); });
+}
+
+bool isRemediable(ProblemKind kind) {
+  using namespace problem;
+  return llvm::is_contained({bdExhausted, fieldOverLimit, queueOverflow, liveBdRewritten, bdIdClash,
+                             wrongBank, outputNotAwaited, cannotRearm},
+                            kind);
 }
 
 Result<Program> throughBinaries(Program program) {

@@ -21,6 +21,14 @@ struct Solution {
 Result<Solution> search(const Program &program, const Plan &plan, const Request &request,
                         const sim::Settings &settings = {});
 
+/// The program for a compiler that cannot say iteration in a static BD: `expanded` itself, unless a
+/// fold gave it one. Then the folds are replaced by whatever else fits.
+Result<Program> withoutFoldedIteration(const Program &expanded, const Program &program, Plan plan,
+                                       const sim::Settings &settings);
+
+/// Whether a remedy can bear on this kind of problem.
+bool isRemediable(ProblemKind kind);
+
 /// The program with its setups and sequence as a device would get them: encoded and decoded again.
 /// Its IDs and field values must be within the hardware's limits.
 Result<Program> throughBinaries(Program program);

@@ -1,5 +1,7 @@
 #include "engine/fit/StaticChains.h"
 
+#include "engine/program/Addressing.h"
+
 #include <llvm/ADT/STLExtras.h>
 
 #include <algorithm>
@@ -160,6 +162,16 @@ bool StaticChains::owns(LockId lock) const {
 bool StaticChains::ownsMemoryOf(TileId tile) const {
   return tile.kind() != TileKind::Shim && !coresReach(tile) &&
          !surroundings.memories.contains(tile);
+}
+
+std::optional<std::size_t> StaticChains::bufferOf(const Bd &bd) const {
+  const Bytes end =
+      bd.address + toBytes(extentOf(bd) + bd.iteration.step * (bd.iteration.wrap - 1));
+  for (const auto &[index, buffer] : llvm::enumerate(rest.buffers))
+    if (buffer.tile == bd.memory && bd.address >= buffer.address &&
+        end <= buffer.address + buffer.size)
+      return index;
+  return std::nullopt;
 }
 
 std::vector<BdId> StaticChains::freeIds(BankId bank) const {

@@ -37,6 +37,8 @@ struct StaticChains {
   /// Whether nothing but the BDs of `chains` and the initial value concerns the lock or the memory.
   [[nodiscard]] bool owns(LockId lock) const;
   [[nodiscard]] bool ownsMemoryOf(TileId tile) const;
+  /// The position of the buffer that holds all that the BD touches, in any iteration.
+  [[nodiscard]] std::optional<std::size_t> bufferOf(const Bd &bd) const;
 
   /// Gives a free ID to each link that has none or an overflow ID, while there are any.
   void number();

@@ -29,11 +29,15 @@ int roomIn(const StaticChains &statics, BankId bank) {
   return room;
 }
 
-/// The smallest changes to a fifo that would each make its bank fit.
+/// The smallest changes to a fifo, each of which would keep it within its room in the bank.
 void adviseOn(const StaticChains &statics, ChannelId channel, std::vector<std::string> &advice) {
   const std::vector<Link> &links = statics.chains.at(channel).front().links;
   const int length = static_cast<int>(links.size());
-  const int room = roomIn(statics, bankOf(channel)) + length;
+  // Where the others leave too little, each chain is to keep to an equal share.
+  const auto sharers = std::ranges::count(statics.chains, bankOf(channel),
+                                          [](const auto &each) { return bankOf(each.first); });
+  const int room = std::max<int>(roomIn(statics, bankOf(channel)) + length,
+                                 std::ssize(statics.usableIds(bankOf(channel))) / sharers);
   if (length <= room || room < 1)
     return;
   const auto depth =

@@ -12,6 +12,7 @@
 #include <llvm/ADT/StringExtras.h>
 
 #include <algorithm>
+#include <future>
 
 namespace sluice::document {
 namespace {
@@ -76,15 +77,32 @@ bool isAsVerified(const Snapshot &result, const Program &verified) {
                                     binary::exportSequence(verified).value_or(binary::Blob()));
 }
 
+/// A design with cores reaches a device only through the user's compiler, and mlir-aie has had
+/// iteration in static BDs only since August 2026.
+bool compilerTakesIteration(const Snapshot &snapshot, const ir::Source &parsed) {
+  const Syntax syntax =
+      snapshot.options.syntax.value_or(parsed.syntaxIsCertain ? parsed.syntax : Syntax::August2026);
+  return syntax == Syntax::Iree || syntax >= Syntax::August2026 ||
+         std::ranges::all_of(snapshot.program.configurations,
+                             [](const Configuration &each) { return each.cores.empty(); });
+}
+
 bool needsRemedy(const Snapshot &snapshot) { return snapshot.report.verdict < Verdict::Undecided; }
 
-/// A fault that no remedy bears on, such as a syntax error or a lack of memory.
-const Problem *obstacleOf(const Snapshot &snapshot) {
-  const auto found = std::ranges::find_if(snapshot.report.problems, [&](const Problem &each) {
-    return !snapshot.hasProgram || (each.kind.verdict <= Verdict::DoesNotFit &&
-                                    !hasRemedies(each) && each.kind.verdict != Verdict::Invalid);
-  });
-  return found == snapshot.report.problems.end() ? nullptr : &*found;
+/// A fault that no remedy bears on, such as a syntax error, a lack of memory or a data race.
+std::optional<Problem> obstacleOf(const Snapshot &snapshot) {
+  const Problems &problems = snapshot.report.problems;
+  const bool hopeful = std::ranges::any_of(problems, hasRemedies);
+  for (Problem found : problems) {
+    if (!snapshot.hasProgram || found.kind.verdict == Verdict::Invalid)
+      return found;
+    if (found.isError() && !hasRemedies(found) &&
+        (!hopeful || found.kind.verdict == Verdict::DoesNotFit)) {
+      found.message = "no remedy mends this: " + found.message;
+      return found;
+    }
+  }
+  return std::nullopt;
 }
 
 } // namespace
@@ -95,7 +113,7 @@ std::string keyOf(const Snapshot &snapshot, ChannelId channel) {
 
 Result<Remedy> fitDesign(const Snapshot &snapshot, const FitRequest &request,
                          const std::stop_token &stop, Detail detail) {
-  if (const Problem *obstacle = obstacleOf(snapshot))
+  if (const std::optional<Problem> obstacle = obstacleOf(snapshot))
     return tl::unexpected(*obstacle);
   if (!snapshot.source.isIr())
     return fail(problem::badUsage, "only IR can be repaired, not a compiled binary");
@@ -109,8 +127,10 @@ Result<Remedy> fitDesign(const Snapshot &snapshot, const FitRequest &request,
     Result<ir::Source> parsed = parse(snapshot, Purpose::Editing);
     if (!parsed)
       return tl::unexpected(parsed.error());
+    FitRequest own = request;
+    own.staticIteration &= compilerTakesIteration(snapshot, *parsed);
     Result<passes::Repair> repair =
-        passes::findRepair(*parsed->module, lowerOptionsOf(snapshot.options, stop), request,
+        passes::findRepair(*parsed->module, lowerOptionsOf(snapshot.options, stop), own,
                            settingsOf(snapshot.options, stop));
     if (!repair)
       return tl::unexpected(repair.error());
@@ -155,13 +175,19 @@ RemedyList listRemedies(const Snapshot &snapshot, std::optional<ChannelId> chann
     return list;
   using enum fit::Strategy;
   // Auto comes last, so that it is listed only where it mixes remedies.
+  std::vector<std::pair<fit::Strategy, std::future<Result<Remedy>>>> searches;
   for (const fit::Strategy strategy : {Fold, Finite, Reset, Auto}) {
     FitRequest own{.wait = request.wait, .singleDispatch = request.singleDispatch};
     if (channel)
       own.channels.push_back({keyOf(snapshot, *channel), strategy});
     else
       own.strategy = strategy;
-    Result<Remedy> remedy = fitDesign(snapshot, own, stop);
+    searches.emplace_back(strategy, std::async(std::launch::async, [&, own] {
+                            return fitDesign(snapshot, own, stop);
+                          }));
+  }
+  for (auto &[strategy, search] : searches) {
+    Result<Remedy> remedy = search.get();
     if (!remedy)
       list.refusals.emplace_back(strategy, std::move(remedy.error()));
     else if (remedy->changes.empty())
@@ -178,8 +204,6 @@ RemedyList listRemedies(const Snapshot &snapshot, std::optional<ChannelId> chann
   return list;
 }
 
-bool hasRemedies(const Problem &found) {
-  return found.kind == problem::bdExhausted || found.kind == problem::fieldOverLimit;
-}
+bool hasRemedies(const Problem &found) { return fit::isRemediable(found.kind); }
 
 } // namespace sluice::document

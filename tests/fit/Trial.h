@@ -1,0 +1,19 @@
+#pragma once
+
+#include "engine/document/Snapshot.h"
+
+#include <optional>
+#include <string>
+
+namespace sluice::test {
+
+/// The design as a device gets it: its exported binaries, read back, with the code of its cores.
+Result<Program> exportedProgram(const document::Snapshot &snapshot);
+
+/// Runs the exported binaries of `fitted` on the word-by-word reference, under `timings` random
+/// timings, and says how their outputs fail to be those of `original` on unlimited IDs. Each
+/// dispatch gets other inputs.
+std::optional<std::string> faultOf(const document::Snapshot &fitted,
+                                   const document::Snapshot &original, int dispatches, int timings);
+
+} // namespace sluice::test
