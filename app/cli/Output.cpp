@@ -1,5 +1,6 @@
 #include "app/cli/Output.h"
 
+#include "engine/document/Files.h"
 #include "engine/target/Text.h"
 #include "engine/target/Timing.h"
 
@@ -115,6 +116,10 @@ json::Object toJson(const document::Figures &figures) {
                       {"cycles", figures.cycles.count}};
 }
 
+bool isStandardOutput(const std::filesystem::path &path) {
+  return path == "-" || path == "/dev/stdout";
+}
+
 std::string formatTime(Cycles cycles, Chip chip) {
   const double microseconds =
       static_cast<double>(cycles.count) / timingOf(chip).cyclesPerMicrosecond;
@@ -124,7 +129,7 @@ std::string formatTime(Cycles cycles, Chip chip) {
                              : text("{0:F1} us", microseconds);
 }
 
-Output::Output(bool json) : m_json(json), m_object(toJson(document::Figures{})) {
+Output::Output(Style style) : m_style(style), m_object(toJson(document::Figures{})) {
   m_object["banks"] = json::Array();
 }
 
@@ -133,7 +138,7 @@ void Output::report(const document::Snapshot &snapshot) {
   for (const Problem &problem : report.problems)
     add(problem, snapshot);
   m_verdict = std::min(m_verdict, report.verdict);
-  if (!m_json)
+  if (m_style != Style::Json)
     return;
   for (auto &[key, value] : toJson(document::figuresOf(snapshot)))
     m_object[key] = std::move(value);
@@ -177,7 +182,7 @@ void Output::add(const Problem &problem, const document::Snapshot &snapshot) {
   llvm::outs().flush();
   llvm::errs() << document::describe(problem, pathOf(snapshot));
   m_verdict = std::min(m_verdict, problem.kind.verdict);
-  if (m_json)
+  if (m_style == Style::Json)
     m_problems.push_back(toJson(problem, snapshot, pathOf(snapshot)));
 }
 
@@ -187,7 +192,7 @@ ExitCode Output::failWith(const Problem &problem, const document::Snapshot &snap
 }
 
 void Output::line(std::string_view text) const {
-  if (!m_json)
+  if (m_style == Style::Lines)
     llvm::outs() << text << '\n';
 }
 
@@ -198,11 +203,14 @@ void Output::lines(const std::vector<std::string> &texts) const {
 
 void Output::progress(std::string_view text) { llvm::errs() << text << '\n'; }
 
-void Output::wrote(const std::filesystem::path &path, Bytes size) const {
-  // The file may be standard output itself.
-  if (std::error_code error; !std::filesystem::equivalent(path, "/dev/stdout", error) &&
-                             std::filesystem::is_regular_file(path, error))
-    line(text("wrote {0} ({1})", path.native(), plural(size.count, "byte")));
+Result<void> Output::save(const std::filesystem::path &path, std::string_view bytes) const {
+  if (isStandardOutput(path)) {
+    llvm::outs() << bytes;
+    return {};
+  }
+  return document::writeFile(path, bytes).map([&] {
+    line(text("wrote {0} ({1})", path.native(), plural(std::ssize(bytes), "byte")));
+  });
 }
 
 const std::filesystem::path &Output::pathOf(const document::Snapshot &snapshot) const {
@@ -212,7 +220,7 @@ const std::filesystem::path &Output::pathOf(const document::Snapshot &snapshot) 
 void Output::set(llvm::StringLiteral key, json::Value value) { m_object[key] = std::move(value); }
 
 ExitCode Output::finish(ExitCode code) {
-  if (m_json) {
+  if (m_style == Style::Json) {
     set("verdict", toString(m_verdict));
     set("problems", std::move(m_problems));
     llvm::outs() << llvm::formatv("{0:2}\n", json::Value(std::move(m_object)));

@@ -16,6 +16,8 @@ ExitCode exitCodeOf(Verdict verdict);
 
 llvm::json::Object toJson(const document::Figures &figures);
 
+bool isStandardOutput(const std::filesystem::path &path);
+
 /// "41.2 us", on that chip's clock.
 std::string formatTime(Cycles cycles, Chip chip);
 
@@ -23,7 +25,14 @@ std::string formatTime(Cycles cycles, Chip chip);
 /// the lines for people or, at the end, one JSON object.
 class Output {
 public:
-  explicit Output(bool json);
+  enum class Style : std::uint8_t {
+    Lines,
+    Json,
+    /// A file goes to standard output, and nothing else may.
+    File
+  };
+
+  explicit Output(Style style);
 
   /// Prints the snapshot's problems, and makes its verdict and figures the command's.
   void report(const document::Snapshot &snapshot);
@@ -40,8 +49,9 @@ public:
   void line(std::string_view text) const;
   void lines(const std::vector<std::string> &texts) const;
   /// On standard error, at once.
- static void progress(std::string_view text);
- void wrote(const std::filesystem::path &path, Bytes size) const;
+  static void progress(std::string_view text);
+  /// Writes a file and says so.
+  Result<void> save(const std::filesystem::path &path, std::string_view bytes) const;
   void set(llvm::StringLiteral key, llvm::json::Value value);
 
   /// Returns `code`, or Invalid if standard output could not be written.
@@ -50,7 +60,7 @@ public:
 private:
   [[nodiscard]] const std::filesystem::path &pathOf(const document::Snapshot &snapshot) const;
 
-  bool m_json;
+  Style m_style;
   std::filesystem::path m_savedAs;
   Verdict m_verdict = Verdict::Completes;
   llvm::json::Object m_object;

@@ -1,5 +1,6 @@
 #include "app/cli/Request.h"
 
+#include "app/cli/Output.h"
 #include "engine/program/ProblemKinds.h"
 #include "engine/target/Text.h"
 
@@ -257,6 +258,15 @@ tl::unexpected<Problem> badUsage(const CLI::App &app, std::string message) {
 
 } // namespace
 
+std::vector<std::filesystem::path> Request::outputPaths() const {
+  std::vector<std::filesystem::path> paths;
+  llvm::append_range(paths, llvm::make_second_range(exports));
+  llvm::append_range(paths, llvm::make_second_range(outputs));
+  if (!output.empty())
+    paths.push_back(output);
+  return paths;
+}
+
 bool wantsJson(std::span<const char *const> arguments) {
   return llvm::is_contained(arguments, std::string_view("--json"));
 }
@@ -284,6 +294,11 @@ Result<Request> parseRequest(std::span<const char *const> arguments) {
     return badUsage(app, "name a command, such as 'check FILE'");
   if (request.verb == Verb::Export && request.exports.empty())
     return badUsage(app, "say what to export: --txn, --config, --xclbin or --mlir");
+  if (llvm::count_if(request.outputPaths(), isStandardOutput) > (wantsJson(arguments) ? 0 : 1))
+    return badUsage(app, "standard output can take one file or --json, not more");
+  for (InputFile *file : {&request.file, &request.other})
+    if (file->path == "-")
+      file->path = "/dev/stdin";
   return request;
 }
 

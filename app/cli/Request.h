@@ -51,6 +51,8 @@ struct Request {
   std::optional<std::uint32_t> seed;
   /// Its inputs are not read yet.
   deploy::Request run;
+
+  [[nodiscard]] std::vector<std::filesystem::path> outputPaths() const;
 };
 
 /// Known even if the rest of the command line is wrong.

@@ -93,19 +93,22 @@ std::vector<std::string> compareFigures(const document::Figures &first,
 } // namespace
 
 Session::Session(std::span<const char *const> arguments)
-    : m_arguments(arguments), m_output(wantsJson(arguments)) {}
+    : m_arguments(arguments),
+      m_output(wantsJson(arguments) ? Output::Style::Json : Output::Style::Lines) {}
 
 ExitCode Session::run() {
   Result<Request> request = parseRequest(m_arguments);
   if (!request)
     return m_output.finish(m_output.failWith(request.error()));
   m_request = std::move(*request);
+  if (m_request.verb != Verb::Selftest && llvm::any_of(m_request.outputPaths(), isStandardOutput))
+    m_output = Output(Output::Style::File);
   return m_output.finish(dispatch());
 }
 
 ExitCode Session::dispatch() {
   if (m_request.verb == Verb::Help) {
-    m_output = Output(/*json=*/false);
+    m_output = Output(Output::Style::Lines);
     m_output.line(m_request.help);
     return ExitCode::Success;
   }
@@ -145,27 +148,28 @@ const Snapshot &Session::open(const InputFile &file) {
 }
 
 Result<void> Session::checkOutputPaths(const document::Source &source) const {
-  std::vector<std::filesystem::path> outputs;
-  llvm::append_range(outputs, llvm::make_second_range(m_request.exports));
-  llvm::append_range(outputs, llvm::make_second_range(m_request.outputs));
+  std::vector<std::filesystem::path> inputs;
+  llvm::append_range(inputs, llvm::make_second_range(m_request.inputs));
+  if (source.companion)
+    inputs.push_back(source.companion->path);
+  // A repair may replace its own IR, as a save does.
+  if (m_request.verb != Verb::Fit || !source.isIr())
+    inputs.push_back(source.path);
+
   std::set<std::filesystem::path> seen;
-  for (const std::filesystem::path &path : outputs) {
-    if (Result<void> safe = document::checkNotInput(source, path); !safe)
-      return safe;
+  for (const std::filesystem::path &path : m_request.outputPaths()) {
     std::error_code error;
-    if (!std::filesystem::is_other(path, error) &&
-        !seen.insert(std::filesystem::weakly_canonical(std::filesystem::current_path(error) / path,
-                                                       error))
+    if (std::filesystem::is_other(path, error))
+      continue;
+    if (!seen.insert(
+                 std::filesystem::weakly_canonical(std::filesystem::absolute(path, error), error))
              .second)
       return fail(problem::badUsage, text("{0} is named for two outputs", path.native()));
-    for (const std::filesystem::path &input : llvm::make_second_range(m_request.inputs))
+    for (const std::filesystem::path &input : inputs)
       if (Result<void> safe = document::checkNotInput({.path = input}, path); !safe)
         return safe;
   }
-  // A repair may replace its own IR, as a save does.
-  return source.companion
-             ? document::checkNotInput({.path = source.companion->path}, m_request.output)
-             : Result<void>();
+  return {};
 }
 
 ExitCode Session::check(const Snapshot &snapshot) {
@@ -182,7 +186,7 @@ ExitCode Session::fit(const Snapshot &snapshot) {
     return m_output.failWith(remedy.error(), snapshot);
   }
   const Snapshot &result = *m_snapshots.emplace_back(remedy->result);
-  if (const Result<void> saved = document::writeFile(m_request.output, result.source.bytes); !saved)
+  if (const Result<void> saved = m_output.save(m_request.output, result.source.bytes); !saved)
     return m_output.failWith(saved.error());
 
   m_output.rename(m_request.output);
@@ -213,11 +217,9 @@ Result<void> Session::writeExports(const Snapshot &snapshot) {
       m_output.set("txn_bytes", std::ssize(*bytes));
     files.push_back({path, std::move(*bytes)});
   }
-  for (const document::File &file : files) {
-    if (Result<void> written = document::writeFile(file.path, file.bytes); !written)
+  for (const document::File &file : files)
+    if (Result<void> written = m_output.save(file.path, file.bytes); !written)
       return written;
-    m_output.wrote(file.path, Bytes(std::ssize(file.bytes)));
-  }
   return {};
 }
 
@@ -232,9 +234,8 @@ ExitCode Session::exportFiles(const Snapshot &snapshot) {
 Result<void> Session::writeOutput(const Snapshot &snapshot, ArgumentIndex argument,
                                   std::span<const std::uint8_t> bytes) {
   const std::filesystem::path &path = m_request.outputs.at(argument);
-  return document::writeHostBuffer(path, bytes, snapshot.program.arguments[raw(argument)]).map([&] {
-    m_output.wrote(path, Bytes(std::ssize(bytes)));
-  });
+  return m_output.save(
+      path, document::encodeHostBuffer(path, bytes, snapshot.program.arguments[raw(argument)]));
 }
 
 Result<void> Session::simulateData(const Snapshot &snapshot, document::HostBuffers inputs) {
@@ -390,7 +391,7 @@ ExitCode Session::selftest() {
       [&](std::string_view line) {
         m_output.line(line);
         llvm::outs().flush();
-        if (saved)
+        if (saved && !isStandardOutput(path))
           saved = document::writeFile(path, report.append(line) += '\n');
         if (!saved)
           stop.request_stop();
@@ -400,7 +401,7 @@ ExitCode Session::selftest() {
   m_output.set("report", validUtf8(result.report));
   if (!saved)
     return m_output.failWith(saved.error());
-  m_output.wrote(path, Bytes(std::ssize(report)));
+  m_output.line(text("The report is in {0}.", path.native()));
   if (result.passed)
     return ExitCode::Success;
   return m_output.failWith(

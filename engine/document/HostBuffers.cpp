@@ -1,5 +1,6 @@
 #include "engine/document/HostBuffers.h"
 
+#include "engine/binary/Blob.h"
 #include "engine/document/Files.h"
 #include "engine/document/ProblemKinds.h"
 #include "engine/sim/Simulator.h"
@@ -109,7 +110,8 @@ Result<sim::Memory> decodeHostBuffer(std::string_view bytes, const Argument &arg
   }
   // Without a declared shape, the size is only what the sequence touches.
   const Bytes given(std::ssize(array.data));
-  if (argument.size && (argument.layout.shape.empty() ? given < *argument.size : given != *argument.size))
+  if (argument.size &&
+      (argument.layout.shape.empty() ? given < *argument.size : given != *argument.size))
     return fail(problem::badHostBuffer,
                 text("it holds {0}{1}, but the argument takes {2} of {3}",
                      plural(std::ssize(array.data), "byte"),
@@ -127,12 +129,16 @@ Result<sim::Memory> readHostBuffer(const std::filesystem::path &path, const Argu
   });
 }
 
+std::string encodeHostBuffer(const std::filesystem::path &path, std::span<const std::uint8_t> bytes,
+                             const Argument &argument) {
+  std::string header =
+      path.extension() == ".npy" ? npyHeader(argument.layout, std::ssize(bytes)) : "";
+  return std::move(header.append(binary::charsOf(bytes)));
+}
+
 Result<void> writeHostBuffer(const std::filesystem::path &path, std::span<const std::uint8_t> bytes,
                              const Argument &argument) {
-  const llvm::StringRef data = llvm::toStringRef(llvm::ArrayRef(bytes.data(), bytes.size()));
-  if (path.extension() != ".npy")
-    return writeFile(path, data);
-  return writeFile(path, npyHeader(argument.layout, std::ssize(bytes)).append(data));
+  return writeFile(path, encodeHostBuffer(path, bytes, argument));
 }
 
 std::optional<Problem> zeroUnknownBytes(sim::Memory &memory, ArgumentIndex argument) {

@@ -18,6 +18,8 @@ Result<sim::Memory> decodeHostBuffer(std::string_view bytes, const Argument &arg
 Result<sim::Memory> readHostBuffer(const std::filesystem::path &path, const Argument &argument);
 
 /// A name that ends in .npy gets a NumPy array of the argument's shape and type.
+std::string encodeHostBuffer(const std::filesystem::path &path, std::span<const std::uint8_t> bytes,
+                             const Argument &argument);
 Result<void> writeHostBuffer(const std::filesystem::path &path, std::span<const std::uint8_t> bytes,
                              const Argument &argument);
 

@@ -3,6 +3,7 @@
 #include "engine/document/edit/TransferOps.h"
 #include "engine/ir/Locations.h"
 #include "engine/ir/aie/FifoOps.h"
+#include "engine/passes/amdaie/Workgroup.h"
 #include "engine/program/Addressing.h"
 #include "engine/target/BdFields.h"
 
@@ -18,7 +19,8 @@ using edit::Step;
 
 constexpr std::string_view computed = "The sequence computes it.";
 constexpr std::string_view assigned = "The compiler assigns the channels of a fifo.";
-constexpr std::string_view inRegisters = "It is given as register values.";
+constexpr std::string_view onlyAsText = "This op can be edited only as text.";
+constexpr std::string_view inBinary = "A binary cannot be edited.";
 constexpr int wordBits = 32;
 
 Number numberOf(std::int64_t value, std::int64_t least, std::int64_t most) {
@@ -94,9 +96,11 @@ public:
       : m_parsed(parsed), m_snapshot(snapshot) {}
 
   void run() {
+    m_readsCopies = amdaie::finishedWorkgroups(m_parsed.module.get()).has_value();
     m_parsed.module.get()->walk<mlir::WalkOrder::PreOrder>([&](mlir::Operation *op) {
       visit(op);
-      return llvm::isa<aie::CoreOp>(op) ? mlir::WalkResult::skip() : mlir::WalkResult::advance();
+      return llvm::isa<aie::CoreOp, amdaie::CoreOp>(op) ? mlir::WalkResult::skip()
+                                                        : mlir::WalkResult::advance();
     });
     sortByLocation(m_snapshot.transfers);
     // Several starts may run one BD.
@@ -115,6 +119,10 @@ private:
       addMemcpy(memcpy);
     else if (auto fifo = llvm::dyn_cast<aie::FifoOp>(op))
       addFifo(fifo);
+    else if (llvm::isa<amdaie::WorkgroupOp>(op))
+      m_device = m_devicesSeen++;
+    else if (edit::isCopy(op) && m_readsCopies)
+      addCopy(op);
     else if (llvm::isa<aie::BufferOp, aie::LockOp>(op))
       declare(op, llvm::isa<aie::LockOp>(op) ? m_snapshot.locks : m_snapshot.buffers);
     else if (edit::isWait(op) || edit::isReset(op))
@@ -243,8 +251,36 @@ private:
     transfer.maxAxes = resourcesOf(kind).dimensions;
   }
 
+  void addCopy(mlir::Operation *op) {
+    const llvm::SmallVector<edit::ListedPattern, 2> ends = edit::listedPatternsOf(op);
+    if (ends.empty() ||
+        llvm::any_of(ends, [](const edit::ListedPattern &end) { return !end.channel; }))
+      return;
+
+    Transfer &transfer =
+        add(Transfer::Kind::Copy, op,
+            llvm::cast<amdaie::FifoType>(ends.front().fifo.getType()).getElementType());
+    const ChannelId channel = amdaie::channelOf(ends.front().channel);
+    transfer.name = nameOf(op->getOperand(0));
+    transfer.buffer = nameOf(ends.front().fifo);
+    transfer.circular = llvm::isa<amdaie::CircularCopyOp>(op);
+    transfer.channels = {channel};
+    transfer.channel = channelNumber(channel.index, channel.tile.kind());
+    // IREE folds and unrolls a pattern, so no one field of a BD limits its numbers.
+    const auto anyNumber = [](std::int64_t value, std::int64_t least) {
+      return numberOf(value, least, std::numeric_limits<std::int32_t>::max());
+    };
+    const Pattern pattern = edit::patternOf(op);
+    transfer.offset = anyNumber(pattern.offset, 0);
+    transfer.length = anyNumber(pattern.length, 1);
+    for (const auto [end, axes] : llvm::zip(ends, std::array{&transfer.axes, &transfer.targetAxes}))
+      for (const Step &axis : end.axes)
+        axes->push_back({anyNumber(axis.size, 1), anyNumber(axis.stride, 0)});
+  }
+
   const ir::Source &m_parsed;
   Snapshot &m_snapshot;
+  bool m_readsCopies = false;
   int m_devicesSeen = 0;
   int m_device = 0;
   llvm::DenseMap<mlir::StringAttr, mlir::Operation *> m_allocations;
@@ -252,7 +288,11 @@ private:
   std::set<std::string> m_kernels;
 };
 
-Transfer rawTransfer(const cmd::WriteBd &write, SourceLocation location) {
+std::string_view whyRawIsFixed(const Snapshot &snapshot) {
+  return snapshot.listing.empty() ? onlyAsText : inBinary;
+}
+
+Transfer rawTransfer(const cmd::WriteBd &write, SourceLocation location, std::string_view fixed) {
   const Bd bd = withNormalDimensions(*write.bd);
   Pattern pattern{toWords(bd.address).count, bd.length.count};
   std::int64_t rest = bd.length.count;
@@ -267,15 +307,13 @@ Transfer rawTransfer(const cmd::WriteBd &write, SourceLocation location) {
       bd.argument ? "argument " + std::to_string(raw(*bd.argument)) : toString(bd.memory);
   PatternLimits{write.tile.kind(), wordBits, false}.fill(transfer, pattern);
   transfer.maxAxes = 0;
-  transfer.offset->fixedBecause = transfer.length->fixedBecause = inRegisters;
+  transfer.offset->fixedBecause = transfer.length->fixedBecause = fixed;
   for (Axis &axis : transfer.axes)
-    axis.size.fixedBecause = axis.stride.fixedBecause = inRegisters;
+    axis.size.fixedBecause = axis.stride.fixedBecause = fixed;
   if (bd.acquire)
-    transfer.acquire = {toString(bd.acquire->lock),
-                        {bd.acquire->value, 0, maxLockValue, inRegisters}};
+    transfer.acquire = {toString(bd.acquire->lock), {bd.acquire->value, 0, maxLockValue, fixed}};
   if (bd.release)
-    transfer.release = {toString(bd.release->lock),
-                        {bd.release->value, 0, maxLockValue, inRegisters}};
+    transfer.release = {toString(bd.release->lock), {bd.release->value, 0, maxLockValue, fixed}};
   return transfer;
 }
 
@@ -293,7 +331,8 @@ void countInstances(Snapshot &snapshot) {
         continue;
       Transfer *transfer = transferAt(snapshot, command.location);
       if (transfer == nullptr && !unclaimed.contains(command.location))
-        unclaimed.emplace(command.location, rawTransfer(*write, command.location));
+        unclaimed.emplace(command.location,
+                          rawTransfer(*write, command.location, whyRawIsFixed(snapshot)));
       ++(transfer != nullptr ? *transfer : unclaimed.at(command.location)).instances;
     }
   };
@@ -363,7 +402,7 @@ void outlineProgram(Snapshot &snapshot) {
     if (!transfer.channel || !transfer.channel->editable())
       transfer.channel =
           channelNumber(first.index, first.tile.kind(),
-                        transfer.kind == Transfer::Kind::Raw ? inRegisters : assigned);
+                        transfer.kind == Transfer::Kind::Raw ? whyRawIsFixed(snapshot) : assigned);
   }
 }
 

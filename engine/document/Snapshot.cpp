@@ -97,6 +97,7 @@ private:
 
     return passes::lower(*m_parsed.module, lowerOptionsOf(m_snapshot.options, m_settings.stop))
         .map([&](passes::Lowered lowered) {
+          m_snapshot.devices = std::move(lowered.outline);
           m_snapshot.device = std::move(lowered.device);
           m_snapshot.sequence = std::move(lowered.sequence);
           return fit::expand(std::move(lowered.program), lowered.directives, m_settings);

@@ -78,6 +78,9 @@ struct Transfer {
   std::optional<Number> length;
   /// Outermost first, and empty for a linear transfer. A fifo's are its producer's.
   std::vector<Axis> axes;
+  /// A copy has a pattern for each end. The fields above are of its source, unless that has none;
+  /// if both ends have one, these are the target's. Edits number them on from `axes`.
+  std::vector<Axis> targetAxes;
   /// The most axes that SetAxes may give it. 0 if it may not.
   int maxAxes = 0;
   /// Whether SetLock and SetBuffer apply.

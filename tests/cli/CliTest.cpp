@@ -111,13 +111,26 @@ private slots:
 
   void refusesBadUsage_data() {
     QTest::addColumn<QString>("line");
-    for (const char *line :
-         {"", "frobnicate", "check", "check missing.mlir", "check tests",
-          "check FILE --dispatches 0", "check FILE --arg 1", "check FILE --device nowhere",
-          "check FILE --syntax 1999", "check FILE --kernel-cost f=-1", "export FILE", "fit FILE",
-          "fit FILE -o OUT --strategy luck", "sim FILE --in 2=FILE", "sim FILE --in 0=FILE",
-          "sim FILE --out 1=OUT --out 1=OUT", "export FILE --txn OUT --config OUT",
-          "export FILE --txn FILE", "diff FILE"})
+    for (const char *line : {"",
+                             "frobnicate",
+                             "check",
+                             "check missing.mlir",
+                             "check tests",
+                             "check FILE --dispatches 0",
+                             "check FILE --arg 1",
+                             "check FILE --device nowhere",
+                             "check FILE --syntax 1999",
+                             "check FILE --kernel-cost f=-1",
+                             "export FILE",
+                             "fit FILE",
+                             "fit FILE -o OUT --strategy luck",
+                             "sim FILE --in 2=FILE",
+                             "sim FILE --in 0=FILE",
+                             "sim FILE --out 1=OUT --out 1=OUT",
+                             "export FILE --txn OUT --config OUT",
+                             "export FILE --txn FILE",
+                             "export FILE --txn -",
+                             "diff FILE"})
       QTest::newRow(line) << line;
   }
 
@@ -187,6 +200,11 @@ private slots:
     const Run listing = cli({"disasm", txn});
     VERIFY_EXIT(listing, 0);
     QVERIFY(listing.out.contains("shim (0,0)"));
+  }
+
+  void writesAFileToStandardOutput() {
+    VERIFY_EXIT(cli({"fit", replay, "-o", temporary("fitted")}), 0);
+    QCOMPARE(cli({"fit", replay, "-o", "-"}).out.toStdString(), contents(temporary("fitted")));
   }
 
   void leavesTheOldFileWholeIfAWriteFails() {

@@ -193,7 +193,7 @@ private slots:
     const std::vector<std::tuple<SnapshotPtr, Edit, const char *>> cases{
         {relay, SetNumber{at(relay, turned), Field::Length, 60}, "multiple of 8"},
         {relay, SetNumber{at(relay, low), Field::Offset, -1}, "must be from 0"},
-        {relay, SetNumber{at(relay, low), Field::Channel, 6}, "only 6 channels"},
+        {relay, SetNumber{at(relay, low), Field::Channel, 6}, "from 0 to 5"},
         {relay, SetNumber{at(relay, low), Field::Depth, 2}, "no such field"},
         {relay, SetLock{at(relay, low), SetLock::Role::Acquire, "nobody"}, "no %nobody"},
         {relay, Merge{at(relay, high)}, "comes between"},
@@ -261,6 +261,18 @@ private slots:
     }
   }
 
+  void editsTheRegionsOfADma() {
+    const SnapshotPtr original = design("regions");
+    VERIFY_VERDICT(original, Verdict::Completes);
+    const SourceLocation first = original->transfers[2].location;
+    const SourceLocation second = original->transfers[3].location;
+    QCOMPARE(after(original, Move{second, first})->transfers[2].buffer, "pong");
+    QCOMPARE(after(original, Duplicate{first})->transfers[3].buffer, "ping");
+    const SnapshotPtr shorter = after(original, Remove{first});
+    QCOMPARE(shorter->transfers.size(), original->transfers.size() - 1);
+    QCOMPARE(shorter->transfers[2].buffer, "pong");
+  }
+
   void deletingEveryTransferLeavesNoFlow() {
     SnapshotPtr snapshot = design("relay");
     while (!snapshot->transfers.empty())
@@ -300,6 +312,45 @@ private slots:
     QCOMPARE(repeated->transferAt(out)->instances, 26);
     QCOMPARE(outputForCountingInput(*after(tasks, SetAxes{out, {{4, 1}, {8, 4}}}))[1], 4);
     QCOMPARE(after(tasks, Remove{out})->transfers.size(), 2U);
+  }
+
+  void editsBothEndsOfACopy() {
+    const SnapshotPtr iree = checkExample("iree_replay");
+    const Transfer &feed = transferWith(iree, "circular_dma_cpy_nd %feed");
+    QCOMPARE(feed.name, "feed");
+    QCOMPARE(feed.axes.front().stride.value, 256);
+    QCOMPARE(feed.targetAxes.front().stride.value, 0);
+    const std::vector<std::pair<Edit, Replacements>> cases{
+        {SetNumber{feed.location, Field::Size, 2, 1}, {{"[4, 4, 256] [256", "[4, 2, 256] [256"}}},
+        {SetNumber{feed.location, Field::Size, 2, 4}, {{"[4, 4, 256] [0,", "[4, 2, 256] [0,"}}},
+        {SetNumber{feed.location, Field::Offset, 8}, {{"1], [0, 0, 0] [4", "1], [0, 0, 8] [4"}}},
+        {SetNumber{feed.location, Field::Channel, 1},
+         {{"(%memtile, 0, port_type = DMA, direction = MM2S",
+           "(%memtile, 1, port_type = DMA, direction = MM2S"}}}};
+    for (const auto &[edit, replacements] : cases)
+      QCOMPARE(textAfter(iree, edit), textWith(iree, replacements));
+    QCOMPARE(figuresOf(*after(iree, cases.back().first)).peakIds, 32);
+  }
+
+  void keepsExplicitIdsValid() {
+    const std::string numbered =
+        replaced(replaced(design("relay")->source.bytes, "0x20, 32)",
+                          "0x20, 32) {bd_id = 7 : i32, next_bd_id = 9 : i32}"),
+                 "stride = 8>])", "stride = 8>]) {bd_id = 9 : i32}");
+    const SnapshotPtr relay = checkText(numbered);
+    for (const Edit &edit :
+         std::vector<Edit>{SetNumber{at(relay, high), Field::Channel, 1}, Split{at(relay, high)}}) {
+      VERIFY_VERDICT(after(relay, edit), Verdict::Completes);
+      QVERIFY(movesSameData(relay, after(relay, edit)));
+    }
+  }
+
+  void mendsADesignThatBreaksARule() {
+    const SnapshotPtr relay = design("relay");
+    const SnapshotPtr broken = after(relay, SetNumber{at(relay, turned), Field::Stride, 64, 1});
+    VERIFY_VERDICT(broken, Verdict::Invalid);
+    QCOMPARE(textAfter(broken, SetNumber{at(broken, turned), Field::Stride, 8, 1}),
+             textWith(relay, {}));
   }
 
   void buildsATransposeFromNothing() {

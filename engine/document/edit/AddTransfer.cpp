@@ -44,6 +44,12 @@ mlir::Value tileAt(aie::DeviceOp device, TileId id) {
   return nullptr;
 }
 
+bool isEndOf(const Flow &flow, ChannelId channel) {
+  return channel.direction == Direction::MM2S
+             ? flow.source == endpointOf(channel)
+             : llvm::is_contained(flow.destinations, endpointOf(channel));
+}
+
 bool isFree(const Snapshot &snapshot, aie::DeviceOp device, ChannelId channel) {
   if (channel.index < 0 || channel.index >= resourcesOf(channel.tile.kind()).channelsPerDirection)
     return false;
@@ -53,7 +59,8 @@ bool isFree(const Snapshot &snapshot, aie::DeviceOp device, ChannelId channel) {
                        [&](const Transfer &transfer) {
                          return llvm::is_contained(transfer.channels, channel);
                        }) &&
-         nameOf(channel, snapshot.program).empty();
+         llvm::none_of(snapshot.program.configurations.front().flows,
+                       [&](const Flow &flow) { return isEndOf(flow, channel); });
 }
 
 /// Whether no name in the text is the stem, or the stem with a suffix.
@@ -115,11 +122,7 @@ const Transfer *loneRing(const Draft &draft, TileId tile, Direction direction) {
 std::int64_t hostElementsFor(const Snapshot &snapshot, ChannelId channel) {
   std::int64_t elements = 0;
   for (const Flow &flow : snapshot.program.configurations.front().flows) {
-    const auto isEnd = [&](ChannelId end) {
-      return end.direction == Direction::MM2S
-                 ? flow.source == endpointOf(end)
-                 : llvm::is_contained(flow.destinations, endpointOf(end));
-    };
+    const auto isEnd = [&](ChannelId end) { return isEndOf(flow, end); };
     for (const Transfer &transfer : snapshot.transfers)
       if (transfer.kind == Transfer::Kind::Memcpy && isEnd(channel) &&
           llvm::any_of(transfer.channels, isEnd))
@@ -420,12 +423,13 @@ private:
     const mlir::Value host = body->getArgument(body->getNumArguments() - (isLast ? 1 : 2));
     // Any wait may depend on the new transfer.
     m_builder.setInsertionPoint(body, llvm::find_if(*body, [](mlir::Operation &op) {
-                                  return isWait(&op) || (op.getNumRegions() > 0 && !isTask(&op));
+                                  return isWait(&op) || llvm::isa<aie::EndOp>(op) ||
+                                         (op.getNumRegions() > 0 && !isTask(&op));
                                 }));
     aiex::MemcpyOp::create(m_builder, nowhere(), host, {0, 0, 0, 0},
                            {1, 1, 1, type.getNumElements()}, {0, 0, 0, 1}, name,
                            ids[takenBySender]);
-    m_builder.setInsertionPointToEnd(body);
+    m_builder.setInsertionPoint(body, llvm::find_if(*body, llvm::IsaPred<aie::EndOp>));
     if (channel.direction == Direction::S2MM)
       aiex::DmaWaitOp::create(m_builder, nowhere(), name);
     return {};

@@ -2,6 +2,7 @@
 
 #include "engine/ir/Locations.h"
 #include "engine/ir/aiex/CommandOps.h"
+#include "engine/passes/amdaie/Workgroup.h"
 #include "engine/target/Text.h"
 
 #include <llvm/ADT/TypeSwitch.h>
@@ -112,6 +113,29 @@ void moveIds(Draft &draft, const std::vector<Mention> &mentions, BankId bank) {
   }
 }
 
+tl::unexpected<Problem> refuseTaken(mlir::Operation *op, Direction direction, int index,
+                                    mlir::Operation *rival) {
+  return refuse(
+      text("{0} {1} is already used on line {2}", direction, index, ir::locationOf(rival).line),
+      op);
+}
+
+/// Flows and connections refer to an amdaie.channel by value, so they follow by themselves.
+Result<void> setCopyChannel(Draft &draft, mlir::Operation *copy, int index) {
+  const ChannelId from = amdaie::channelOf(listedPatternsOf(copy).front().channel);
+  for (auto channel : copy->getParentOfType<amdaie::WorkgroupOp>().getOps<amdaie::ChannelOp>()) {
+    if (channel.getPortType() != amdaie::PortType::Dma || channel->use_empty())
+      continue;
+    if (amdaie::channelOf(channel) == ChannelId{from.tile, from.direction, index})
+      return refuseTaken(copy, from.direction, index, channel);
+    if (amdaie::channelOf(channel) == from) {
+      channel.setIndex(index);
+      draft.touch(channel);
+    }
+  }
+  return {};
+}
+
 /// Whether anything sends or receives on the channel.
 bool isBusy(aie::DeviceOp device, const ChannelRef &channel) {
   return llvm::any_of(mentionsOf(device, channel), [&](const Mention &mention) {
@@ -155,11 +179,15 @@ std::span<const Command> sequenceOf(const Snapshot &snapshot) {
 
 std::vector<BdId> unusedIds(const Snapshot &snapshot, BankId bank) {
   std::set<BdId> used;
-  for (const Command &command : llvm::concat<const Command>(
-           snapshot.program.configurations.front().setup, sequenceOf(snapshot)))
-    if (const auto *write = std::get_if<cmd::WriteBd>(&command.action);
-        write && write->tile == bank.tile)
-      used.insert(write->id);
+  const auto note = [&](std::span<const Command> commands) {
+    for (const Command &command : commands)
+      if (const auto *write = std::get_if<cmd::WriteBd>(&command.action);
+          write && write->tile == bank.tile)
+        used.insert(write->id);
+  };
+  for (const Configuration &configuration : snapshot.program.configurations)
+    note(configuration.setup);
+  note(sequenceOf(snapshot));
   std::vector<BdId> unused;
   for (int id = raw(idsOf(bank).first); idsOf(bank).contains(BdId{id}); ++id)
     if (!used.contains(BdId{id}))
@@ -168,18 +196,13 @@ std::vector<BdId> unusedIds(const Snapshot &snapshot, BankId bank) {
 }
 
 Result<void> setChannel(Draft &draft, mlir::Operation *op, int index) {
+  if (isCopy(op))
+    return setCopyChannel(draft, op, index);
   const auto device = op->getParentOfType<aie::DeviceOp>();
   const ChannelRef from = *channelOf(op);
-  const TileKind kind = aie::tileKindOf(from.tile).value_or(TileKind::Shim);
-  if (index >= resourcesOf(kind).channelsPerDirection)
-    return refuse(
-        text("a {0} has only {1} channels each way", kind, resourcesOf(kind).channelsPerDirection),
-        op);
   const std::vector<Mention> rivals = mentionsOf(device, {from.tile, from.direction, index});
   if (!rivals.empty())
-    return refuse(text("{0} {1} is already used on line {2}", from.direction, index,
-                       ir::locationOf(rivals.front().op).line),
-                  op);
+    return refuseTaken(op, from.direction, index, rivals.front().op);
 
   const std::vector<Mention> mentions = mentionsOf(device, from);
   if (llvm::any_of(mentions, [](const Mention &mention) {

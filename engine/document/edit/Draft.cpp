@@ -8,6 +8,8 @@
 
 #include <mlir/Dialect/Arith/IR/Arith.h>
 
+#include <numeric>
+
 namespace sluice::document {
 namespace edit {
 namespace {
@@ -41,7 +43,8 @@ std::optional<std::vector<std::int64_t>> offsetsFor(std::int64_t offset, std::sp
   std::int64_t missing = offset;
   for (const auto [entry, axis] : llvm::zip(entries, axes))
     missing -= entry * axis.stride;
-  std::vector<std::size_t> widestFirst{0, 1, 2, 3};
+  std::vector<std::size_t> widestFirst(axes.size());
+  std::iota(widestFirst.begin(), widestFirst.end(), 0);
   std::ranges::sort(widestFirst, {}, [&](std::size_t i) { return std::pair(-axes[i].stride, i); });
   std::erase_if(widestFirst, [&](std::size_t i) { return axes[i].stride <= 0; });
   for (const std::size_t i : widestFirst) {
@@ -151,8 +154,8 @@ Result<void> Draft::setPattern(mlir::Operation *op, const Pattern &pattern) {
   if ((!wasRead(op) || pattern.axes.size() != old.axes.size()) &&
       !Pattern{.axes = pattern.axes}.isKnown())
     return refuse("the sequence computes some of its sizes or strides", op);
-  if (auto memcpy = llvm::dyn_cast<aiex::MemcpyOp>(op))
-    return setMemcpyPattern(memcpy, pattern);
+  if (llvm::isa<aiex::MemcpyOp>(op) || isCopy(op))
+    return setListedPattern(op, pattern);
   if (auto fifo = llvm::dyn_cast<aie::FifoOp>(op)) {
     std::vector<aie::DimensionAttr> dimensions;
     for (const Step &axis : pattern.axes)
@@ -165,12 +168,13 @@ Result<void> Draft::setPattern(mlir::Operation *op, const Pattern &pattern) {
   return {};
 }
 
-void Draft::setAxes(mlir::Operation *op, std::span<const Step> old, std::span<const Step> axes) {
+void Draft::setAxes(mlir::Operation *op, std::span<const Step> old, std::span<const Step> axes,
+                    int firstField) {
   for (const auto [index, before, after] : llvm::enumerate(old, axes)) {
     if (after.size != before.size)
-      m_editor.setNumber(op, ir::Field::Size, after.size, static_cast<int>(index));
+      m_editor.setNumber(op, ir::Field::Size, after.size, firstField + static_cast<int>(index));
     if (after.stride != before.stride)
-      m_editor.setNumber(op, ir::Field::Stride, after.stride, static_cast<int>(index));
+      m_editor.setNumber(op, ir::Field::Stride, after.stride, firstField + static_cast<int>(index));
   }
 }
 
@@ -194,32 +198,29 @@ void Draft::setBdPattern(aie::DmaBdOp bd, const Pattern &pattern) {
   touch(bd);
 }
 
-Result<void> Draft::setMemcpyPattern(aiex::MemcpyOp memcpy, Pattern pattern) {
-  const Pattern old = patternOf(memcpy);
+Result<void> Draft::setListedPattern(mlir::Operation *op, Pattern pattern) {
+  const ListedPattern old = listedPatternsOf(op).front();
   if (pattern.axes.empty())
     pattern.axes = {{pattern.length, 1}};
-  padToFour(pattern.axes);
+  if (!isCopy(op))
+    padToFour(pattern.axes);
 
-  std::vector<std::int64_t> entries;
-  for (const mlir::OpFoldResult entry : memcpy.getMixedOffsets())
-    entries.push_back(aie::constantOf(entry).value_or(unknown));
-  std::optional<std::vector<std::int64_t>> offsets = entries;
-  if (pattern.isKnown() && !llvm::is_contained(entries, unknown))
-    offsets = offsetsFor(pattern.offset, pattern.axes, entries);
-  else if (!wasRead(memcpy) || pattern.offset != old.offset)
-    return refuse("the sequence computes its offset", memcpy);
+  std::optional<std::vector<std::int64_t>> offsets = old.offsets;
+  if (pattern.isKnown() && !llvm::is_contained(old.offsets, unknown))
+    offsets = offsetsFor(pattern.offset, pattern.axes, old.offsets);
+  else if (!wasRead(op) || pattern.offset != patternOf(op).offset)
+    return refuse("the sequence computes its offset", op);
   if (!offsets)
-    return refuse(
-        text("no offsets of a dma_memcpy_nd with these strides add up to {0}", pattern.offset),
-        memcpy);
+    return refuse(text("its offsets count strides, and none add up to {0}", pattern.offset), op);
 
-  if (wasRead(memcpy)) {
-    for (const auto [index, before, after] : llvm::enumerate(entries, *offsets))
+  if (wasRead(op)) {
+    for (const auto [index, before, after] : llvm::enumerate(old.offsets, *offsets))
       if (after != before)
-        m_editor.setNumber(memcpy, ir::Field::Offset, after, static_cast<int>(index));
-    setAxes(memcpy, old.axes, pattern.axes);
+        m_editor.setNumber(op, ir::Field::Offset, after, old.firstField + static_cast<int>(index));
+    setAxes(op, old.axes, pattern.axes, old.firstField);
     return {};
   }
+  auto memcpy = llvm::cast<aiex::MemcpyOp>(op);
   memcpy.getDynamicOffsetsMutable().clear();
   memcpy.getDynamicSizesMutable().clear();
   memcpy.getDynamicStridesMutable().clear();

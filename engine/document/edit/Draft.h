@@ -7,6 +7,10 @@ namespace sluice::document::edit {
 
 tl::unexpected<Problem> refuse(std::string why, mlir::Operation *op);
 
+inline mlir::OpBuilder after(mlir::Operation *op) {
+  return {op->getBlock(), std::next(op->getIterator())};
+}
+
 /// A module that is being edited, with the steps that several edits share. Each step tells the
 /// editor what it did, and works on ops that were read and on new ones alike.
 class Draft {
@@ -42,8 +46,9 @@ public:
 
 private:
   void setBdPattern(aie::DmaBdOp bd, const Pattern &pattern);
-  Result<void> setMemcpyPattern(aiex::MemcpyOp memcpy, Pattern pattern);
-  void setAxes(mlir::Operation *op, std::span<const Step> old, std::span<const Step> axes);
+  Result<void> setListedPattern(mlir::Operation *op, Pattern pattern);
+  void setAxes(mlir::Operation *op, std::span<const Step> old, std::span<const Step> axes,
+               int firstField = 0);
 
   const Snapshot &m_snapshot;
   ir::Source m_parsed;

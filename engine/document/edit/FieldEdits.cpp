@@ -23,7 +23,9 @@ Result<Target> targetAt(const Draft &draft, SourceLocation location) {
 }
 
 std::optional<Number> numberIn(const Transfer &transfer, const SetNumber &edit) {
-  const bool hasAxis = edit.axis >= 0 && edit.axis < std::ssize(transfer.axes);
+  std::vector<Axis> axes = transfer.axes;
+  llvm::append_range(axes, transfer.targetAxes);
+  const bool hasAxis = edit.axis >= 0 && edit.axis < std::ssize(axes);
   const auto valueOf = [](const std::optional<LockUse> &use) {
     return use ? std::optional(use->value) : std::nullopt;
   };
@@ -35,9 +37,9 @@ std::optional<Number> numberIn(const Transfer &transfer, const SetNumber &edit) 
   case Field::Length:
     return transfer.length;
   case Field::Size:
-    return hasAxis ? std::optional(transfer.axes[edit.axis].size) : std::nullopt;
+    return hasAxis ? std::optional(axes[edit.axis].size) : std::nullopt;
   case Field::Stride:
-    return hasAxis ? std::optional(transfer.axes[edit.axis].stride) : std::nullopt;
+    return hasAxis ? std::optional(axes[edit.axis].stride) : std::nullopt;
   case Field::AcquireValue:
     return valueOf(transfer.acquire);
   case Field::ReleaseValue:
@@ -109,6 +111,24 @@ void setDepth(Draft &draft, aie::FifoOp fifo, std::int64_t deepest, std::int64_t
       draft.editor().setNumber(fifo, ir::Field::Depth, depth, end);
 }
 
+Result<void> setAxis(Draft &draft, Target target, const SetNumber &edit) {
+  const bool isSize = edit.field == Field::Size;
+  std::vector<Step> axes = patternOf(target.op).axes;
+  if (llvm::isa<aie::FifoOp>(target.op) || (isSize && llvm::isa<aie::DmaBdOp>(target.op))) {
+    (isSize ? axes[edit.axis].size : axes[edit.axis].stride) = edit.value;
+    return reshape(draft, target, axes);
+  }
+  // Nothing else depends on it.
+  int index = edit.axis;
+  if (index >= std::ssize(axes))
+    index -= static_cast<int>(axes.size());
+  else if (isCopy(target.op))
+    index += listedPatternsOf(target.op).front().firstField;
+  draft.editor().setNumber(target.op, isSize ? ir::Field::Size : ir::Field::Stride, edit.value,
+                           index);
+  return {};
+}
+
 mlir::Operation *headOf(mlir::Operation *op) {
   auto bd = llvm::dyn_cast<aie::DmaBdOp>(op);
   return bd ? chainOf(bd)->head : op;
@@ -128,15 +148,8 @@ Result<void> setNumber(Draft &draft, Target target, const SetNumber &edit) {
     return draft.setPattern(op, pattern);
   }
   case Field::Size:
-  case Field::Stride: {
-    Pattern pattern = patternOf(op);
-    Step &axis = pattern.axes[edit.axis];
-    (edit.field == Field::Size ? axis.size : axis.stride) = edit.value;
-    if (edit.field == Field::Size || isFifo)
-      return reshape(draft, target, pattern.axes);
-    draft.editor().setNumber(op, ir::Field::Stride, edit.value, edit.axis);
-    return {};
-  }
+  case Field::Stride:
+    return setAxis(draft, target, edit);
   case Field::AcquireValue:
   case Field::ReleaseValue: {
     const auto role =
@@ -210,7 +223,8 @@ Result<void> apply(Draft &draft, const SetNumber &edit) {
     if (edit.value == number->value)
       return {};
     const std::int64_t least = edit.field == Field::Stride ? 0 : number->least;
-    if (edit.value < least || edit.value > maxNumber)
+    if (edit.value < least ||
+        edit.value > (edit.field == Field::Channel ? number->most : maxNumber))
       return refuse(text("the value must be from {0} to {1}", least, number->most), target.op);
     return setNumber(draft, target, edit);
   });

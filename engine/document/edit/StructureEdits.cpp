@@ -1,12 +1,10 @@
-#include "engine/document/ProblemKinds.h"
 #include "engine/document/edit/Channels.h"
 #include "engine/ir/Locations.h"
 #include "engine/ir/aie/FifoOps.h"
 #include "engine/ir/sluice/SluiceDialect.h"
 #include "engine/target/Text.h"
 
-#include <mlir/Dialect/Arith/IR/Arith.h>
-#include <mlir/IR/Dominance.h>
+#include <mlir/IR/IRMapping.h>
 
 #include <numeric>
 #include <queue>
@@ -17,28 +15,37 @@ namespace {
 
 using Role = SetLock::Role;
 
-bool isConstant(mlir::Operation *op) { return llvm::isa<mlir::arith::ConstantOp>(op); }
-
-/// What a block says about its BD: all but its constants and its link to the next.
-llvm::SmallVector<mlir::Operation *> contentsOf(mlir::Block *block) {
-  llvm::SmallVector<mlir::Operation *> contents;
-  for (mlir::Operation &op : *block)
-    if (!isConstant(&op) && !op.hasTrait<mlir::OpTrait::IsTerminator>())
-      contents.push_back(&op);
-  return contents;
-}
-
-mlir::OpBuilder after(mlir::Operation *op) {
-  return {op->getBlock(), std::next(op->getIterator())};
-}
-
 Result<Chain> linkedChainOf(aie::DmaBdOp bd) {
   std::optional<Chain> chain = chainOf(bd);
   if (!chain)
     return refuse("no start runs this BD", bd);
   if (llvm::isa<aie::DmaOp>(chain->head))
-    return refuse("the BDs of an aie.dma can be added and removed only in the text", bd);
+    return refuse("each BD of an aie.dma takes and gives a lock, so it cannot be split or merged",
+                  bd);
   return std::move(*chain);
+}
+
+/// An `aie.dma` has a fixed number of regions, so it is made anew with `count` copies of one.
+aie::DmaBdOp repeatRegion(Draft &draft, aie::DmaBdOp bd, int count) {
+  mlir::Operation *dma = bd->getParentOp();
+  mlir::OperationState state(dma->getLoc(), dma->getName(), {}, dma->getResultTypes(),
+                             dma->getAttrDictionary().getValue());
+  mlir::OpBuilder builder(dma);
+  aie::DmaBdOp last;
+  for (mlir::Region &region : dma->getRegions()) {
+    const bool isChosen = &region == bd->getParentRegion();
+    for (int i = 0; i < (isChosen ? count : 1); ++i) {
+      mlir::IRMapping mapping;
+      region.cloneInto(state.addRegion(), mapping);
+      auto twin = *state.regions.back()->getOps<aie::DmaBdOp>().begin();
+      twin.removeNextBdIdAttr();
+      last = isChosen ? twin : last;
+    }
+  }
+  mlir::Operation *remade = builder.create(state);
+  dma->replaceAllUsesWith(remade);
+  draft.erase(dma);
+  return last;
 }
 
 /// Makes all that led to `block` go where its terminator goes.
@@ -183,6 +190,10 @@ Result<void> removeBd(Draft &draft, aie::DmaBdOp bd) {
     eraseWhole(draft, chain->head);
     return {};
   }
+  if (llvm::isa<aie::DmaOp>(bd->getParentOp())) {
+    repeatRegion(draft, bd, 0);
+    return {};
+  }
   return linkedChainOf(bd).map([&](const Chain &chain) {
     // A lock that guards a group of BDs passes to the next of the group.
     const auto at = llvm::find(chain.bds, bd);
@@ -244,6 +255,11 @@ Result<mlir::Operation *> duplicate(Draft &draft, mlir::Operation *op, bool shar
   auto bd = llvm::dyn_cast<aie::DmaBdOp>(op);
   if (!bd)
     return refuse("only a dma_bd or a dma_memcpy_nd can be duplicated", op);
+  if (llvm::isa<aie::DmaOp>(bd->getParentOp()) && !sharesLocks) {
+    aie::DmaBdOp twin = repeatRegion(draft, bd, 2);
+    twin.removeBdIdAttr();
+    return twin.getOperation();
+  }
   return linkedChainOf(bd).map([&](const Chain &) {
     llvm::SmallVector<mlir::Operation *> contents = contentsOf(bd->getBlock());
     if (sharesLocks)
@@ -256,10 +272,6 @@ Result<mlir::Operation *> duplicate(Draft &draft, mlir::Operation *op, bool shar
       moveLockUse(draft, Role::Release, bd, twin);
     return static_cast<mlir::Operation *>(twin);
   });
-}
-
-bool hasBothLocks(aie::DmaBdOp bd) {
-  return lockUseOf(bd, Role::Acquire) && lockUseOf(bd, Role::Release);
 }
 
 /// The pattern of one run, if it alone says what the op moves.
@@ -302,104 +314,6 @@ Result<mlir::Operation *> partnerOf(mlir::Operation *op) {
   return refuse("no other transfer follows on its channel before the next wait", op);
 }
 
-/// The locks of a BD go with it if it has both, and otherwise stay at the ends of their group.
-Result<void> moveBd(Draft &draft, aie::DmaBdOp bd, aie::DmaBdOp anchor, Move::Side side) {
-  const std::vector<aie::DmaBdOp> old = chainOf(bd).value_or(Chain()).bds;
-  if (!llvm::is_contained(old, anchor))
-    return refuse("a BD can move only within its chain", bd);
-  mlir::Operation *head = bd->getParentOp();
-  std::vector<aie::DmaBdOp> order = old;
-  std::erase(order, bd);
-  order.insert(llvm::find(order, anchor) + (side == Move::Side::After ? 1 : 0), bd);
-
-  const auto places = llvm::make_filter_range(
-      llvm::zip(old, order), [](auto pair) { return std::get<0>(pair) != std::get<1>(pair); });
-  const bool withLocks =
-      llvm::all_of(places, [](auto pair) { return hasBothLocks(std::get<0>(pair)); });
-  std::vector<std::pair<aie::DmaBdOp, llvm::SmallVector<mlir::Operation *>>> moves;
-  for (const auto [place, arriving] : places) {
-    llvm::SmallVector<mlir::Operation *> contents = contentsOf(arriving->getBlock());
-    llvm::erase_if(contents, [&](mlir::Operation *op) {
-      return isReset(op) || (!withLocks && llvm::isa<aie::UseLockOp>(op));
-    });
-    moves.emplace_back(place, std::move(contents));
-  }
-  for (auto &[place, contents] : moves) {
-    mlir::OpBuilder builder(place);
-    for (mlir::Operation *op : contents) {
-      // IDs belong to the place in the chain.
-      if (auto twin = llvm::dyn_cast<aie::DmaBdOp>(draft.copy(builder, op))) {
-        twin.setBdIdAttr(place.getBdIdAttr());
-        twin.setNextBdIdAttr(place.getNextBdIdAttr());
-      }
-    }
-  }
-  for (const auto &[place, contents] : moves)
-    for (mlir::Operation *op : contents)
-      draft.erase(op);
-  if (llvm::isa<aie::DmaOp>(head))
-    draft.touch(head);
-  return {};
-}
-
-Result<void> moveReset(Draft &draft, mlir::Operation *reset, mlir::Operation *anchor,
-                       Move::Side side) {
-  const auto neighbours = reset->getBlock()->getOps<aie::DmaBdOp>();
-  if (neighbours.empty() || !llvm::is_contained(chainOf(*neighbours.begin()).value_or(Chain()).bds,
-                                                llvm::dyn_cast<aie::DmaBdOp>(anchor)))
-    return refuse("a reset can move only to another BD of its chain", reset);
-  const llvm::SmallVector<mlir::Operation *> contents = contentsOf(anchor->getBlock());
-  mlir::OpBuilder builder =
-      side == Move::Side::After ? after(contents.back()) : mlir::OpBuilder(contents.front());
-  draft.move(builder, reset);
-  return {};
-}
-
-/// A BD stands for its task: the op that configures it, then its start if it has just one.
-llvm::SmallVector<mlir::Operation *, 2> stepsOf(mlir::Operation *op) {
-  if (!isTask(op->getParentOp()))
-    return {op};
-  llvm::SmallVector<mlir::Operation *, 2> steps{op->getParentOp()};
-  llvm::copy_if(op->getParentOp()->getUsers(), std::back_inserter(steps),
-                llvm::IsaPred<aiex::StartTaskOp>);
-  steps.resize(steps.size() == 2 ? 2 : 1);
-  return steps;
-}
-
-Result<void> moveInSequence(Draft &draft, mlir::Operation *op, mlir::Operation *anchor,
-                            Move::Side side) {
-  const auto sequence = op->getParentOfType<aie::RuntimeSequenceOp>();
-  if (sequence ? !sequence->isProperAncestor(anchor) : op->getBlock() != anchor->getBlock())
-    return refuse("it can move only within its sequence", op);
-  const llvm::SmallVector<mlir::Operation *, 2> anchors = stepsOf(anchor);
-  mlir::Operation *beside = side == Move::Side::After ? anchors.back() : anchors.front();
-  if (llvm::is_contained(stepsOf(op), beside))
-    return {};
-  const SourceLocation location = ir::locationOf(op);
-  llvm::SmallVector<mlir::Operation *, 2> moved;
-  for (mlir::Operation *step : stepsOf(op)) {
-    mlir::OpBuilder builder = !moved.empty()              ? after(moved.back())
-                              : side == Move::Side::After ? after(beside)
-                                                          : mlir::OpBuilder(beside);
-    moved.push_back(draft.move(builder, step));
-  }
-
-  const mlir::DominanceInfo dominance;
-  bool ordered = true;
-  for (mlir::Operation *step : moved) {
-    step->walk([&](mlir::Operation *user) {
-      for (const mlir::Value operand : user->getOperands())
-        ordered = ordered && dominance.properlyDominates(operand, user);
-    });
-    for (mlir::Operation *user : step->getUsers())
-      ordered = ordered && dominance.properlyDominates(step, user);
-  }
-  if (!ordered)
-    return fail(problem::cannotEdit, "there, a task or a value would be used before it is defined",
-                location);
-  return {};
-}
-
 } // namespace
 
 Result<void> apply(Draft &draft, const Remove &edit) {
@@ -425,22 +339,6 @@ Result<void> apply(Draft &draft, const Duplicate &edit) {
         return duplicate(draft, op, bd && !hasBothLocks(bd));
       })
       .map([](mlir::Operation *) {});
-}
-
-Result<void> apply(Draft &draft, const Move &edit) {
-  const Result<mlir::Operation *> op = draft.find(edit.what);
-  const Result<mlir::Operation *> anchor = draft.find(edit.anchor);
-  if (!op || !anchor)
-    return tl::unexpected(op ? anchor.error() : op.error());
-  if (*op == *anchor)
-    return {};
-  if (isReset(*op))
-    return moveReset(draft, *op, *anchor, edit.side);
-  mlir::Operation *parent = (*op)->getParentOp();
-  if (auto bd = llvm::dyn_cast<aie::DmaBdOp>(*op);
-      bd && (!isTask(parent) || parent == (*anchor)->getParentOp()))
-    return moveBd(draft, bd, llvm::dyn_cast<aie::DmaBdOp>(*anchor), edit.side);
-  return moveInSequence(draft, *op, *anchor, edit.side);
 }
 
 Result<void> apply(Draft &draft, const Split &edit) {

@@ -3,8 +3,9 @@
 #include "engine/ir/aie/FifoOps.h"
 #include "engine/ir/aiex/CommandOps.h"
 #include "engine/ir/sluice/SluiceDialect.h"
+#include "engine/passes/amdaie/Workgroup.h"
 
-
+#include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/ADT/TypeSwitch.h>
 
 namespace sluice::document::edit {
@@ -22,10 +23,25 @@ std::vector<Step> axesOf(Op op) {
   return axes;
 }
 
-std::int64_t offsetOf(aiex::MemcpyOp op, const std::vector<Step> &axes) {
+ListedPattern patternOf(const amdaie::CopyEnd &end) {
+  std::vector<std::int64_t> numbers;
+  auto value = end.values.begin();
+  for (const std::int64_t literal : end.literals)
+    numbers.push_back(mlir::ShapedType::isDynamic(literal) ? numberOf(*value++) : literal);
+  const std::size_t rank = numbers.size() / 3;
+  ListedPattern pattern{.offsets = {numbers.begin(), numbers.begin() + rank}, .fifo = end.fifo};
+  for (std::size_t i = 0; i < rank; ++i)
+    pattern.axes.push_back({numbers[rank + i], numbers[2 * rank + i]});
+  if (end.direction == Direction::MM2S && !llvm::isa<amdaie::HalfCopyOp>(end.op))
+    pattern.firstField = amdaie::sourceFieldIndex;
+  if (!end.channels.empty())
+    pattern.channel = end.channels.front();
+  return pattern;
+}
+
+std::int64_t offsetOf(const ListedPattern &pattern) {
   std::int64_t sum = 0;
-  for (const auto [entry, axis] : llvm::zip(op.getMixedOffsets(), axes)) {
-    const std::int64_t steps = numberOf(entry);
+  for (const auto [steps, axis] : llvm::zip(pattern.offsets, pattern.axes)) {
     std::int64_t term = 0;
     if (steps == 0 || axis.stride == 0)
       continue;
@@ -78,8 +94,8 @@ bool isTask(mlir::Operation *op) {
 }
 
 bool isWait(mlir::Operation *op) {
-  return llvm::isa<aiex::DmaWaitOp, aiex::AwaitTaskOp, aiex::SyncOp, aiex::MaskPollOp>(op) ||
-         op->getName().getStringRef() == "amdaie.npu.dma_wait";
+  return llvm::isa<aiex::DmaWaitOp, aiex::AwaitTaskOp, aiex::SyncOp, aiex::MaskPollOp,
+                   amdaie::WaitOp, amdaie::SyncOp>(op);
 }
 
 bool isReset(mlir::Operation *op) { return llvm::isa<ir::BdIdResetOp>(op); }
@@ -89,6 +105,18 @@ aie::UseLockOp lockUseOf(aie::DmaBdOp bd, SetLock::Role role) {
     if (use.isRelease() == (role == SetLock::Role::Release))
       return use;
   return nullptr;
+}
+
+bool hasBothLocks(aie::DmaBdOp bd) {
+  return lockUseOf(bd, SetLock::Role::Acquire) && lockUseOf(bd, SetLock::Role::Release);
+}
+
+llvm::SmallVector<mlir::Operation *> contentsOf(mlir::Block *block) {
+  llvm::SmallVector<mlir::Operation *> contents;
+  for (mlir::Operation &op : *block)
+    if (!op.hasTrait<mlir::OpTrait::ConstantLike>() && !op.hasTrait<mlir::OpTrait::IsTerminator>())
+      contents.push_back(&op);
+  return contents;
 }
 
 bool ChannelRef::operator==(const ChannelRef &other) const {
@@ -104,7 +132,9 @@ std::optional<ChannelRef> numberedChannelOf(mlir::Operation *op) {
         return ChannelRef{start->getParentOp()->getOperand(0), start.getChannelDir(),
                           static_cast<int>(start.getChannelIndex())};
       })
-      .Case<aie::ShimDmaAllocationOp, ir::BdIdResetOp>([](auto named) { return ChannelRef{named.getTile(), named.getChannelDir(), static_cast<int>(named.getChannelIndex())};
+      .Case<aie::ShimDmaAllocationOp, ir::BdIdResetOp>([](auto named) {
+        return ChannelRef{named.getTile(), named.getChannelDir(),
+                          static_cast<int>(named.getChannelIndex())};
       })
       .Case<aiex::ConfigureTaskOp, aiex::StartBdChainOp, aiex::ChannelResetOp>([](auto task) {
         return ChannelRef{task.getTile(), task.getDirection(), static_cast<int>(task.getChannel())};
@@ -119,6 +149,22 @@ mlir::StringAttr channelSymbolOf(mlir::Operation *op) {
   return task ? task.getAllocAttr().getAttr() : nullptr;
 }
 
+bool isCopy(mlir::Operation *op) {
+  return llvm::isa<amdaie::CircularCopyOp, amdaie::NpuCopyOp, amdaie::HalfCopyOp>(op);
+}
+
+llvm::SmallVector<ListedPattern, 2> listedPatternsOf(mlir::Operation *op) {
+  if (auto memcpy = llvm::dyn_cast<aiex::MemcpyOp>(op)) {
+    const auto offsets = llvm::map_to_vector(memcpy.getMixedOffsets(), numberOf);
+    return {{{offsets.begin(), offsets.end()}, axesOf(memcpy)}};
+  }
+  llvm::SmallVector<ListedPattern, 2> patterns;
+  for (const amdaie::CopyEnd &end : amdaie::endsOf(op))
+    if (!end.literals.empty())
+      patterns.push_back(patternOf(end));
+  return patterns;
+}
+
 Pattern patternOf(mlir::Operation *op) {
   if (auto bd = llvm::dyn_cast<aie::DmaBdOp>(op))
     return {numberOf(bd.getMixedOffset()), numberOf(bd.getMixedLength()), axesOf(bd)};
@@ -129,9 +175,8 @@ Pattern patternOf(mlir::Operation *op) {
         pattern.axes.push_back({dimension.getSize(), dimension.getStride()});
     return pattern;
   }
-  const auto memcpy = llvm::cast<aiex::MemcpyOp>(op);
-  std::vector<Step> axes = axesOf(memcpy);
-  return {offsetOf(memcpy, axes), volumeOf(axes), std::move(axes)};
+  ListedPattern listed = listedPatternsOf(op).front();
+  return {offsetOf(listed), volumeOf(listed.axes), std::move(listed.axes)};
 }
 
 bool iterates(mlir::Operation *op, std::size_t axisCount) {

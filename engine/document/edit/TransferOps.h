@@ -29,6 +29,11 @@ bool isReset(mlir::Operation *op);
 /// The acquire or release in the BD's block, or null.
 aie::UseLockOp lockUseOf(aie::DmaBdOp bd, SetLock::Role role);
 
+bool hasBothLocks(aie::DmaBdOp bd);
+
+/// What a block says about its BD: all but its constants and its link to the next.
+llvm::SmallVector<mlir::Operation *> contentsOf(mlir::Block *block);
+
 /// A channel of a tile that may not be placed yet.
 struct ChannelRef {
   mlir::Value tile;
@@ -44,8 +49,25 @@ std::optional<ChannelRef> numberedChannelOf(mlir::Operation *op);
 /// The allocation or fifo that gives the op its channel, or null.
 mlir::StringAttr channelSymbolOf(mlir::Operation *op);
 
-/// Of a `dma_bd`, of a fifo's producer, or of a `dma_memcpy_nd`, whose offset is the sum over its
-/// dimensions and whose length counts all four.
+/// A pattern that is written with an offset for each axis.
+struct ListedPattern {
+  std::vector<std::int64_t> offsets;
+  std::vector<Step> axes;
+  /// The index of its first ir::Field::Offset, Size and Stride.
+  int firstField = 0;
+  /// Of an amdaie copy: the fifo, and the first channel, of this end.
+  mlir::Value fifo;
+  mlir::Value channel;
+};
+
+/// Whether this is an amdaie copy. Its workgroup must be finished before its patterns are read.
+bool isCopy(mlir::Operation *op);
+
+/// That of a `dma_memcpy_nd`, or those that a copy has, the source's first.
+llvm::SmallVector<ListedPattern, 2> listedPatternsOf(mlir::Operation *op);
+
+/// Of a `dma_bd`, of a fifo's producer, or the first listed one, whose offset is the sum over its
+/// axes and whose length counts them all.
 Pattern patternOf(mlir::Operation *op);
 
 /// The fourth axis of a BD in a task is its iteration, which the length does not count.
