@@ -116,9 +116,9 @@ private slots:
   }
 
   void reportsTheFlowThatHasNoLane() {
-    std::vector<RouteRequest> requests;
+    std::vector<RouteRequest> requests(5);
     for (int index = 0; index < 5; ++index)
-      requests.push_back(circuit(dma(0, 2 + index / 2, index % 2), {dma(0, 1, index)}));
+      requests[index] = circuit(dma(0, 2 + index / 2, index % 2), {dma(0, 1, index)});
     Routing routing;
     const Problems problems = routeFlows(routing, oneColumn, requests);
     QCOMPARE(problems.size(), 1U);
@@ -130,19 +130,19 @@ private slots:
 
   void packetsShareLanesWhenTheyMust() {
     for (const bool oneId : {false, true}) {
-      std::vector<RouteRequest> requests;
+      std::vector<RouteRequest> requests(8);
       for (int index = 0; index < 8; ++index)
-        requests.push_back(packet(oneId ? 7 : index, dma(0, 2 + index / 2, index % 2),
-                                  {dma(0, 1, oneId ? 0 : index % 6)}));
+        requests[index] = packet(oneId ? 7 : index, dma(0, 2 + index / 2, index % 2),
+                                 {dma(0, 1, oneId ? 0 : index % 6)});
       Routing routing;
       QVERIFY(routesAll(routing, oneColumn, requests));
     }
   }
 
   void unrelatedPacketFlowsShareNoArbiter() {
-    std::vector<RouteRequest> requests;
+    std::vector<RouteRequest> requests(4);
     for (int index = 0; index < 4; ++index)
-      requests.push_back(packet(index, dma(0, 2 + index, 0), {dma(0, 1, index)}));
+      requests[index] = packet(index, dma(0, 2 + index, 0), {dma(0, 1, index)});
     Routing routing;
     QVERIFY(routesAll(routing, oneColumn, requests));
     std::set<std::pair<TileId, int>> arbiters;
@@ -181,9 +181,9 @@ private slots:
   }
 
   void aFailedTokenRouteChangesNothing() {
-    std::vector<RouteRequest> requests;
+    std::vector<RouteRequest> requests(4);
     for (int index = 0; index < 4; ++index)
-      requests.push_back(circuit(dma(0, 2 + index, 0), {dma(0, 1, index)}));
+      requests[index] = circuit(dma(0, 2 + index, 0), {dma(0, 1, index)});
     Routing routing;
     QVERIFY(routesAll(routing, oneColumn, requests));
     const Routing before = routing;

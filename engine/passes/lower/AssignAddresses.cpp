@@ -122,9 +122,9 @@ private:
     std::ranges::sort(m_free, {}, [](const Slot &slot) {
       return std::tuple(!slot.bank, slot.bank ? 0 : -slot.size.count, slot.position);
     });
-    std::vector<Bytes> cursors;
+    std::vector<Bytes> cursors(m_bankCount);
     for (int bank = 0; bank < m_bankCount; ++bank)
-      cursors.push_back(std::max(bankSize() * bank, m_stack));
+      cursors[bank] = std::max(bankSize() * bank, m_stack);
     for (const Slot &slot : m_fixed)
       for (std::int64_t bank = bankAt(*slot.address); bank < m_bankCount; ++bank)
         cursors[bank] = std::max(cursors[bank], slot.end());

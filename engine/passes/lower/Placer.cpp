@@ -54,6 +54,7 @@ public:
       if (Result<void> placed = placeNearCores(index); !placed)
         return tl::unexpected(placed.error());
     std::vector<TileId> places;
+    places.reserve(m_places.size());
     for (const std::optional<TileId> &place : m_places)
       places.push_back(*place);
     return places;

@@ -261,7 +261,7 @@ public:
 
   void lower(aiex::AssertBdDivisibleOp op) {
     const std::int64_t value = m_values.number(op.getValue(), op);
-    if (op.getDivisor() > 0 && value % op.getDivisor() != 0 && !(op.getAllowUnit() && value == 1))
+    if (op.getDivisor() > 0 && value % op.getDivisor() != 0 && (!op.getAllowUnit() || value != 1))
       m_values.reject(op,
                       text("{0} is not a multiple of {1}, so the transfer is not in whole words",
                            value, op.getDivisor()));

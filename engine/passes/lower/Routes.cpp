@@ -183,10 +183,10 @@ std::string nameOf(const Flow &flow, const Configuration &configuration) {
 }
 
 /// One flow for each source and packet ID, without those that only carry a shim's tokens.
-std::vector<Flow> mergeFlows(std::vector<Flow> flows, const Configuration &configuration) {
+std::vector<Flow> mergeFlows(const std::vector<Flow> &flows, const Configuration &configuration) {
   std::vector<Flow> merged;
   std::map<std::pair<Endpoint, std::optional<PacketId>>, std::size_t> positions;
-  for (Flow &flow : flows) {
+  for (const Flow &flow : flows) {
     if (flow.source.port.bundle == Bundle::Control && flow.source.tile.kind() == TileKind::Shim &&
         flow.destinations == std::vector{tokenSinkOf(flow.source.tile.column)})
       continue;
@@ -232,7 +232,7 @@ Result<void> addRoutes(Configuration &configuration, const DeviceIndex &device,
     if (llvm::none_of(requests, declares))
       flows.push_back(std::move(flow));
   }
-  configuration.flows = mergeFlows(std::move(flows), configuration);
+  configuration.flows = mergeFlows(flows, configuration);
   return {};
 }
 

@@ -212,7 +212,7 @@ Transfers::Task *Transfers::configure(const TaskSource &source) {
     if (bdOf(block))
       blocks.push_back(&block);
     else if (!block.getOps<aie::UseLockOp>().empty() ||
-             !(block.isEntryBlock() || block.getNumSuccessors() == 0))
+             (!block.isEntryBlock() && block.getNumSuccessors() != 0))
       m_values.reject(&block.front(), "this block of a task has no aie.dma_bd");
     else
       llvm::for_each(block, [&](mlir::Operation &op) { m_values.evaluate(&op); });

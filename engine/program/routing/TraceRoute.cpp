@@ -140,6 +140,7 @@ void appendFlowsFrom(std::vector<Flow> &flows, const Routing &routing, Endpoint 
     if (route.packetSwitched && !packet)
       return false;
     std::vector<Endpoint> destinations;
+    destinations.reserve(route.branches.size());
     for (const Branch &branch : route.branches)
       destinations.push_back(branch.destination);
     std::ranges::sort(destinations);
