@@ -89,7 +89,12 @@ QColor Theme::pale(const QColor &colour, double strength) const {
   return mix(background, colour, strength);
 }
 
-QColor textOn(const QColor &fill) { return qGray(fill.rgb()) > 145 ? Qt::black : Qt::white; }
+QColor textOn(const QColor &fill) {
+  const auto linear = [](double value) { return std::pow(value, 2.2); };
+  const double luminance =
+      0.2126 * linear(fill.redF()) + 0.7152 * linear(fill.greenF()) + 0.0722 * linear(fill.blueF());
+  return luminance > 0.18 ? Qt::black : Qt::white;
+}
 
 QString plainToolTip(const QString &text) {
   if (text.isEmpty())

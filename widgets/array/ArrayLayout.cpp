@@ -3,12 +3,16 @@
 #include "widgets/state/Schedule.h"
 
 #include <algorithm>
+#include <numeric>
 #include <set>
 
 namespace sluice::widgets {
 namespace {
 
 using Card = ArrayLayout::Card;
+
+/// Beside a column or row that is not used, and that few flows cross.
+constexpr double narrowGap = 5;
 
 bool isVertical(Bundle side) { return side == Bundle::North || side == Bundle::South; }
 
@@ -83,6 +87,20 @@ QPointF borderOf(const QRectF &card, QPointF towards) {
   return card.center() + way / std::max(reach, 1.0);
 }
 
+/// Keeps to its own left, so that the answer to a wait does not cover it.
+QPainterPath arrowBetween(const QRectF &from, const QRectF &to, int earlierArrows) {
+  const QLineF across = QLineF(from.center(), to.center()).normalVector().unitVector();
+  const QPointF left(across.dx(), across.dy());
+  const auto sideOf = [&](const QRectF &card) {
+    return borderOf(card.adjusted(5, 5, -5, -5), card.center() + left * 1000);
+  };
+  const QPointF start = sideOf(from);
+  const QPointF end = sideOf(to);
+  QPainterPath arrow(start);
+  arrow.quadTo((start + end) / 2 + left * (22 + 14 * earlierArrows), end);
+  return arrow;
+}
+
 /// Lays out what fits, most important first: BD gauges, title, memory, lights, channel names.
 void fill(Card &card, const TileUse &tile, double lineHeight) {
   const double padding = card.rect.width() > 70 && card.rect.height() > 60 ? 6 : 3;
@@ -133,9 +151,12 @@ const Part *partAt(const std::vector<Part> &parts, QPointF point) {
 
 std::vector<Band> shareOut(double length, const std::vector<bool> &used, double gap, double least,
                            double most) {
+  std::vector<double> gaps(used.size());
+  for (std::size_t i = 0; i + 1 < used.size(); ++i)
+    gaps[i] = used[i] && used[i + 1] ? gap : std::min(gap, narrowGap);
   const auto count = double(used.size());
   const auto usedCount = double(std::ranges::count(used, true));
-  const double room = std::max(count, length - gap * (count - 1));
+  const double room = std::max(count, length - std::accumulate(gaps.begin(), gaps.end(), 0.0));
   const double even = std::min(most, room / count);
   const double large =
       usedCount > 0 ? std::clamp((room - least * (count - usedCount)) / usedCount, even, most)
@@ -145,10 +166,10 @@ std::vector<Band> shareOut(double length, const std::vector<bool> &used, double 
 
   std::vector<Band> bands;
   double start = (room - large * usedCount - small * (count - usedCount)) / 2;
-  for (const bool isUsed : used) {
-    const double size = isUsed ? large : small;
+  for (std::size_t i = 0; i < used.size(); ++i) {
+    const double size = used[i] ? large : small;
     bands.push_back({std::round(start), std::floor(size)});
-    start += size + gap;
+    start += size + gaps[i];
   }
   return bands;
 }
@@ -182,14 +203,21 @@ void ArrayLayout::placeCards(const Schedule &schedule, QSizeF size, double lineH
     if (device.contains(tile))
       usedColumns[tile.column] = usedRows[rowCount - 1 - tile.row] = true;
   }
-  constexpr double margin = 10;
+  constexpr double margin = 8;
   const double width = size.width() - 2 * margin;
   const double height = size.height() - 2 * margin;
+  const auto gapFor = [](double length, const std::vector<bool> &used) {
+    const auto count = std::max<std::ptrdiff_t>(1, std::ranges::count(used, true));
+    return std::clamp(length / double(count) / 5.5, 9.0, 30.0);
+  };
+  std::size_t mostLines = 1;
+  for (const auto &[tile, use] : schedule.tiles())
+    mostLines = std::max(mostLines, 2 + use.banks.size() + use.channels.size());
   const std::vector<Band> columns =
-      shareOut(width, usedColumns, std::clamp(width / device.columns / 6, 8.0, 26.0),
-               2.2 * lineHeight, 13 * lineHeight);
-  const std::vector<Band> rows = shareOut(height, usedRows, std::clamp(height / 28, 9.0, 26.0),
-                                          1.5 * lineHeight, 10 * lineHeight);
+      shareOut(width, usedColumns, gapFor(width, usedColumns), 1.8 * lineHeight, 15 * lineHeight);
+  const std::vector<Band> rows =
+      shareOut(height, usedRows, gapFor(height, usedRows), 1.35 * lineHeight,
+               double(std::max<std::size_t>(4, mostLines)) * lineHeight + 16);
 
   for (int column = 0; column < device.columns; ++column) {
     for (int row = 0; row < rowCount; ++row) {
@@ -265,23 +293,17 @@ void ArrayLayout::placeWaits(const std::vector<analysis::WaitEdge> &chain) {
     const QRectF &from = cards[edge.waiter].rect;
     Wait wait{.edge = &edge};
     if (supplier == edge.waiter) {
-      wait.badge = from.topRight() + QPointF(-2 - repeat * (2 * badgeRadius + 1), 1);
+      wait.badge = from.topRight() + QPointF(-4 - repeat * (2 * badgeRadius + 2), 3);
     } else {
-      // Bent to its own right, so that the answer to a wait does not cover it.
-      const QRectF &to = cards[supplier].rect;
-      const QPointF normal = [&] {
-        const QLineF across = QLineF(to.center(), from.center()).normalVector().unitVector();
-        return QPointF(across.dx(), across.dy());
-      }();
-      const QPointF aside(normal.x() * from.width() * 0.36, normal.y() * from.height() * 0.36);
-      const QPointF start = from.center() + aside;
-      const QPointF end = to.center() + aside;
-      const QPointF bend = (start + end) / 2 + normal * (26 + repeat * 4 * badgeRadius);
-      const auto inset = [&](QPointF point) { return point + (bend - point) * 0.3; };
-      wait.arrow.moveTo(inset(start));
-      wait.arrow.quadTo(bend, inset(end));
-      wait.badge = wait.arrow.pointAtPercent(0.45);
+      wait.arrow = arrowBetween(from, cards[supplier].rect, repeat);
+      wait.badge = wait.arrow.pointAtPercent(0.4);
     }
+    // A badge that would hide another steps aside.
+    const auto hides = [&](const Wait &other) {
+      return QLineF(other.badge, wait.badge).length() < 2 * badgeRadius;
+    };
+    while (std::ranges::any_of(waits, hides))
+      wait.badge.rx() -= 3;
     waits.push_back(wait);
   }
 }

@@ -27,8 +27,8 @@ struct Band {
   bool operator==(const Band &) const = default;
 };
 
-/// Shares `length` out among the columns or rows of an array, with `gap` between them. One that is
-/// used gets up to `most`, and the others give way to it down to `least`.
+/// Shares `length` out among the columns or rows of an array, with `gap` between used ones. One
+/// that is used gets up to `most`, and the others give way to it down to `least`.
 std::vector<Band> shareOut(double length, const std::vector<bool> &used, double gap, double least,
                            double most);
 

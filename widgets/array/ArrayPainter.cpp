@@ -80,7 +80,7 @@ void ArrayPainter::paintLine(const ArrayLayout::Line &line, Emphasis emphasis) {
   if (line.unrouted)
     colour = m_theme.error;
   if (emphasis == Emphasis::Faded)
-    colour = m_theme.pale(colour, 0.4);
+    colour = m_theme.pale(colour, 0.65);
   const bool strong = emphasis == Emphasis::Strong;
   QPen pen(colour, strong ? 3.5 : 2, Qt::SolidLine, Qt::FlatCap, Qt::RoundJoin);
   if (line.unrouted || line.wire->flow.packet)

@@ -7,27 +7,22 @@ void addMovingBars(std::vector<Bar> &bars, const sim::Trace &trace, const BankRo
                    const sim::ChannelTrace &channel, const TimeScale &scale) {
   // Enough runs to go once round any ring that fits, or nearly does.
   constexpr int mostSamples = 64;
+  const Cycles pixel = scale.lengthOf(1);
   std::vector<int> lastBarOfRow(bank.rows().size(), -1);
   const auto endOf = [&](int i) { return channel.runs[i].ended; };
   forEachFold(scale, scale.range, int(channel.runs.size()), endOf, [&](const Fold &fold) {
-    TimeRange span = fold.span;
-    if (!fold.dense) {
-      const Phases phases = phasesOf(trace, channel, fold.first);
-      if (phases.moving == phases.ended)
-        return;
-      span = {phases.moving, phases.stopped};
-    }
+    const bool sampled = fold.end - fold.first > mostSamples;
     for (int index = std::max(fold.first, fold.end - mostSamples); index < fold.end; ++index) {
       const sim::BdRun &run = channel.runs[index];
+      const Cycles stopped =
+          run.ended == never ? phasesOf(trace, channel, index).stopped : run.ended;
       const std::optional<int> row = bank.rowOf(trace.versionOf(run).id);
-      if (!row)
+      if (!row || run.moving >= stopped)
         continue;
+      const TimeRange span = sampled ? fold.span : TimeRange{run.moving, stopped};
       int &last = lastBarOfRow[*row];
-      if (fold.dense && last >= 0 && bars[last].span.until >= span.from) {
-        const bool wentRound = bars[last].span.until == span.until;
+      if (fold.dense && last >= 0 && span.from - bars[last].span.until <= pixel) {
         bars[last].span.until = span.until;
-        if (wentRound && channel.tasks.size() == 1)
-          break;
       } else {
         last = int(bars.size());
         bars.push_back({*row, span, channel.id, trace.locationOf(run)});

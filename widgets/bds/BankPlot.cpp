@@ -192,7 +192,7 @@ void BankPlot::Chart::arrangeGraphs(const Theme &theme, const BankRows &bank) {
   QMap<double, QString> ids;
   const int perLabel = height() > 22 * use.limit ? 2 : height() > 260 ? 4 : 8;
   for (int row = 0; row < use.limit; row += perLabel)
-    ids[row + 0.5] = QString::number(firstId + row);
+    ids[row + 0.5] = QString("ID %1").arg(firstId + row);
   setTicks(yAxis, ids);
   yAxis->setRange(0, std::max(rowAxis().top(), use.limit * 1.04));
   m_held->valueAxis()->setRange(0, std::max(use.peak, use.limit) * 1.08);
@@ -206,8 +206,9 @@ void BankPlot::Chart::arrangeGraphs(const Theme &theme, const BankRows &bank) {
   QVector<double> times;
   QVector<double> needed;
   QVector<double> held;
+  const Cycles end = std::min(m_state.range().until, m_state.schedule()->trace.end);
   const auto add = [&](Cycles time, int value) {
-    times += double(std::clamp(time, m_state.range().from, m_state.range().until).count);
+    times += double(std::min(std::max(time, m_state.range().from), end).count);
     needed += value;
     held += std::min(value, use.limit);
   };
@@ -261,11 +262,7 @@ void BankPlot::Chart::paintCaptions(QPainter &painter) const {
     return;
   }
   const analysis::BankUse &use = bank()->use();
-  const QString limit = QString("limit: %1 IDs").arg(use.limit);
-  const QString caption =
-      bank()->overflows()
-          ? limit + QString::fromStdString(text(", {0} over", plural(use.peak - use.limit, "BD")))
-          : limit;
+  const QString caption = QString("limit: %1").arg(use.limit);
   QRect box(0, 0, fontMetrics().horizontalAdvance(caption) + 10, fontMetrics().height() + 2);
   box.moveTopLeft({m_lifetimes->left() + 8,
                    std::max(0, qRound(yAxis->coordToPixel(use.limit)) - box.height() / 2)});
@@ -280,7 +277,7 @@ void BankPlot::Chart::paintCaptions(QPainter &painter) const {
 /// Line -1 is the heading.
 QRect BankPlot::Chart::holderRect(int index) const {
   const int line = fontMetrics().height() + 3;
-  const int ticks = 4 * fontMetrics().horizontalAdvance('0');
+  const int ticks = fontMetrics().horizontalAdvance("ID 00") + 12;
   return {16, 2 + (index + 1) * line, int(scale().left) - 16 - ticks, line};
 }
 
@@ -294,7 +291,10 @@ void BankPlot::Chart::paintHolders(QPainter &painter) const {
   bold.setBold(true);
   painter.setFont(bold);
   painter.setPen(bank()->overflows() ? theme.error : theme.text);
-  painter.drawText(holderRect(-1), flush | Qt::TextDontClip, "Peak: " + describePeak(use));
+  const int over = use.peak - use.limit;
+  painter.drawText(holderRect(-1), flush | Qt::TextDontClip,
+                   over > 0 ? QString::fromStdString(text("No ID for {0}", plural(over, "BD")))
+                            : "Held at the peak");
 
   painter.setFont(font());
   int line = 0;

@@ -1,5 +1,7 @@
 #include "widgets/state/Moment.h"
 
+#include "engine/target/Timing.h"
+
 namespace sluice::widgets {
 namespace {
 
@@ -48,7 +50,16 @@ Phases phasesOf(const sim::Trace &trace, const sim::ChannelTrace &channel, int r
   Phases phases{.stopped = times.ended, .ended = times.ended};
   phases.moving = std::min(times.moving, phases.ended);
   phases.acquired = std::min(times.acquired, phases.moving);
-  phases.loaded = std::min(channel.loadedAt(run), phases.acquired);
+  const sim::Task &task = channel.taskOf(run);
+  if (run > task.firstRun) {
+    phases.loaded = phases.ready = std::min(channel.runs[run - 1].ended, phases.acquired);
+  } else {
+    constexpr Cycles taskStart = timingOf(Chip::Npu1).taskStart;
+    static_assert(taskStart == timingOf(Chip::Npu2).taskStart);
+    phases.loaded = std::min(task.started, phases.acquired);
+    phases.ready = trace.bdOf(times).acquire ? std::min(phases.loaded + taskStart, phases.acquired)
+                                             : phases.acquired;
+  }
   if (times.ended == never) {
     const sim::AgentId agent{sim::AgentId::Kind::Channel,
                              std::uint16_t(&channel - trace.channels.data())};
@@ -103,8 +114,10 @@ Moment channelAt(const sim::Trace &trace, const sim::ChannelTrace &channel, Cycl
   const Phases phases = phasesOf(trace, channel, run);
   if (time < phases.loaded)
     return idle(idleSince, phases.loaded);
+  if (time < phases.ready)
+    return {Activity::Starts, run, {phases.loaded, phases.ready}};
   if (time < phases.acquired)
-    return {Activity::WaitsForLock, run, {phases.loaded, phases.acquired}};
+    return {Activity::WaitsForLock, run, {phases.ready, phases.acquired}};
   if (time < phases.moving)
     return {Activity::WaitsForStream, run, {phases.acquired, phases.moving}};
   if (time < phases.stopped)

@@ -24,11 +24,20 @@ int firstAfter(int count, const TimeOf &timeOf, Cycles time) {
   return first;
 }
 
-enum class Activity : std::uint8_t { Idle, Busy, WaitsForLock, WaitsForStream, WaitsForChannel };
+enum class Activity : std::uint8_t {
+  Idle,
+  Busy,
+  Starts,
+  WaitsForLock,
+  WaitsForStream,
+  WaitsForChannel
+};
 
 /// The times of a BD run, in an order that never decreases.
 struct Phases {
   Cycles loaded;
+  /// After `loaded` only for the first run of a task, which takes a while to start.
+  Cycles ready;
   Cycles acquired;
   Cycles moving;
   /// Before `ended` only if the stream stopped for good in the middle of the run.

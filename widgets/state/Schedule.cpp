@@ -20,6 +20,22 @@ std::vector<ChannelId> channelsOf(const Flow &flow) {
   return channels;
 }
 
+/// For each group of tiles, the lowest number that no earlier group has on any of them. There are
+/// only a few colours, and it matters most that the flows of one tile differ.
+std::vector<int> colourApart(const std::vector<std::set<TileId>> &groups) {
+  std::map<TileId, std::set<int>> taken;
+  std::vector<int> colours;
+  for (const std::set<TileId> &tiles : groups) {
+    int colour = 0;
+    while (std::ranges::any_of(tiles, [&](TileId tile) { return taken[tile].contains(colour); }))
+      ++colour;
+    for (const TileId tile : tiles)
+      taken[tile].insert(colour);
+    colours.push_back(colour);
+  }
+  return colours;
+}
+
 } // namespace
 
 std::optional<ChannelId> channelAt(Endpoint end, Direction direction) {
@@ -55,8 +71,11 @@ Schedule::Schedule(const document::Snapshot &analysed)
     m_tiles[id.tile].channels.push_back(id);
   for (const sim::CoreTrace &core : trace.cores)
     m_tiles[core.tile].cores.push_back(&core);
-  for (const auto &[id, lock] : m_locks)
-    m_tiles[id.tile].locks.push_back(lock);
+  for (const auto &[id, lock] : m_locks) {
+    // Every fifo sets up locks on its shim, which nothing uses.
+    if (id.tile.kind() != TileKind::Shim || lock->events.size() > 1 || isDeadlocked(id.tile))
+      m_tiles[id.tile].locks.push_back(lock);
+  }
   for (const BankRows &bank : m_banks)
     m_tiles[bank.use().bank.tile].banks.push_back(&bank);
   for (auto &[id, tile] : m_tiles)
@@ -150,8 +169,12 @@ void Schedule::colourChannels() {
     }
   }
   groups.compress();
+  std::vector<std::set<TileId>> tiles(groups.getNumClasses());
+  for (const auto &[id, number] : numbers)
+    tiles[groups[number]].insert(id.tile);
+  const std::vector<int> colours = colourApart(tiles);
   for (auto &[id, facts] : m_channels)
-    facts.flowIndex = int(groups[numbers[id]]);
+    facts.flowIndex = colours[groups[numbers[id]]];
 }
 
 ConfigurationIndex Schedule::configurationAt(Cycles time) const {

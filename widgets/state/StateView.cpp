@@ -40,6 +40,7 @@ StateView::StateView(ViewState &state, QWidget *parent)
   m_tree->setHeaderHidden(true);
   m_tree->setUniformRowHeights(true);
   m_tree->setIndentation(12);
+  m_tree->setTextElideMode(Qt::ElideMiddle);
   m_tree->setExpandsOnDoubleClick(false);
   m_tree->setColumnWidth(StateModel::Subject, 18 * fontMetrics().horizontalAdvance('0'));
 
@@ -119,7 +120,8 @@ void StateView::followSnapshot() {
 }
 
 void StateView::followCursor() {
-  m_time->setText(m_state.schedule() ? "At " + formatTime(m_state.cursor(), Cycles(1)) : "");
+  const Cycles time = m_state.cursor();
+  m_time->setText(time == Cycles(0) ? "At start" : formatTime(time, Cycles(1)));
   m_tree->viewport()->update();
 }
 

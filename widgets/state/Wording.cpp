@@ -145,10 +145,12 @@ QStringList describeHolders(const Schedule &schedule, const analysis::BankUse &u
 
 QString describeWait(const Schedule &schedule, const sim::ChannelTrace &channel, int run,
                      Activity activity, Cycles time) {
-  if (activity != Activity::WaitsForLock)
+  if (activity == Activity::WaitsForStream)
     return channel.id.direction == Direction::S2MM ? "waits for data" : "waits to send";
   const auto &acquire = schedule.trace.bdOf(channel.runs[run]).acquire;
-  return acquire ? "waits for lock " + nameOf(schedule, acquire->lock, time) : "starts";
+  return activity == Activity::WaitsForLock && acquire
+             ? "waits for lock " + nameOf(schedule, acquire->lock, time)
+             : "starts its task";
 }
 
 QString describeWait(const Schedule &schedule, const sim::CoreOperation &operation, Cycles time) {

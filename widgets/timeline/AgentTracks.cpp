@@ -253,10 +253,11 @@ private:
       paintWait(lane, span, activity, m_deadlocked,
                 [&] { return describeWait(m_schedule, *m_channel, index, activity, span.from); });
     };
-    waitFor({phases.loaded, phases.acquired}, Activity::WaitsForLock);
+    waitFor({phases.loaded, phases.ready}, Activity::Starts);
+    waitFor({phases.ready, phases.acquired}, Activity::WaitsForLock);
     waitFor({phases.acquired, phases.moving}, Activity::WaitsForStream);
     waitFor({phases.stopped, phases.ended}, Activity::WaitsForStream);
-    if (phases.moving == phases.ended)
+    if (phases.moving == phases.ended || (phases.ended == never && phases.moving == phases.stopped))
       return;
 
     const sim::BdRun &run = m_channel->runs[index];
@@ -271,8 +272,9 @@ private:
     const auto pacers = m_schedule.pacersOf(*m_channel, index, phases);
     for (const sim::ChannelTrace *pacer : pacers)
       paintPauses(lane, span, *pacer, fill);
-    lane.label(span, numbered ? labelOf(m_trace.versionOf(run).id) : "no ID",
-               numbered ? textOn(fill) : lane.theme.error, pacers.empty() ? QColor() : fill);
+    if (pacers.empty() || lane.scale.widthOf(span) > 160)
+      lane.label(span, numbered ? labelOf(m_trace.versionOf(run).id) : "no ID",
+                 numbered ? textOn(fill) : lane.theme.error, pacers.empty() ? QColor() : fill);
   }
 
   /// Hollows a block out wherever `pacer` holds it up.

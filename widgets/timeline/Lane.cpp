@@ -37,7 +37,7 @@ void Lane::wait(TimeRange span, Activity activity, const QColor &colour) const {
   const int right = qRound(scale.xOf(span.until)) - 1;
   if (right <= left)
     return;
-  constexpr int thickness = 3;
+  const int thickness = activity == Activity::Starts ? 1 : 3;
   const int top = rect.center().y() - thickness / 2;
   if (activity != Activity::WaitsForStream) {
     painter.fillRect(left, top, right - left, thickness, colour);
@@ -75,7 +75,7 @@ void Lane::markIfSelected(TimeRange span, SourceLocation location) const {
   if (location != selected || selected.line == 0)
     return;
   const QRect box = blockRect(span);
-  painter.fillRect(box.left(), box.bottom() + 2, std::max(2, box.width() - 1), 2, theme.text);
+  painter.fillRect(box.left(), box.bottom() + 2, std::max(2, box.width()), 2, theme.mutedText);
 }
 
 void Lane::marker(Cycles time, document::Marker::Kind kind) const {

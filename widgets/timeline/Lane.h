@@ -32,7 +32,7 @@ struct Lane {
   void block(TimeRange span, const QColor &fill, const QColor &outline = {}) const;
   /// Many things too small to draw, which fill `share` of the span.
   void density(TimeRange span, const QColor &colour, double share) const;
-  /// A line, which is dashed for a wait on a stream.
+  /// A line, which is dashed for a wait on a stream and thin while a task starts.
   void wait(TimeRange span, Activity activity, const QColor &colour) const;
   /// Centred, on `behind` if that is valid. Returns false and draws nothing if it does not fit.
   bool label(TimeRange span, const QString &text, const QColor &colour,

@@ -61,7 +61,7 @@ struct Fold {
 };
 
 /// Narrower items are folded.
-inline constexpr double foldPixels = 4;
+inline constexpr double foldPixels = 3;
 
 /// firstAfter() within [first, count), searching outwards from `guess`.
 template <typename TimeOf>
