@@ -1,5 +1,7 @@
 #include "engine/document/Export.h"
 
+#include "engine/analysis/Check.h"
+#include "engine/analysis/Compare.h"
 #include "engine/binary/Export.h"
 #include "engine/binary/Listing.h"
 #include "engine/binary/Optimize.h"
@@ -9,9 +11,13 @@
 #include "engine/document/Perfetto.h"
 #include "engine/document/ProblemKinds.h"
 #include "engine/document/deploy/Deploy.h"
+#include "engine/fit/Expand.h"
 #include "engine/ir/Writer.h"
 #include "engine/passes/plain/Plain.h"
+#include "engine/passes/plain/ProblemKinds.h"
 #include "engine/target/Text.h"
+
+#include <set>
 
 namespace sluice::document {
 namespace {
@@ -44,18 +50,62 @@ Result<std::string> xclbinOf(const Snapshot &snapshot) {
       .map([](const deploy::PreparedXclbin &xclbin) { return asString(xclbin.contents); });
 }
 
-Result<std::string> plainIrOf(const Snapshot &snapshot, ExportOptions options) {
-  return parse(snapshot, Purpose::Lowering).and_then([&](const ir::Source &parsed) {
-    return passes::lower(*parsed.module, lowerOptionsOf(snapshot.options))
-        .and_then([&](const passes::Lowered &lowered) {
-          const bool optimizes = options.optimize && snapshot.program.sequence;
-          Program program = snapshot.program;
-          if (optimizes)
-            program.sequence = binary::optimizedSequence(program);
-          return passes::plainIrOf(*parsed.module, lowered, program,
-                                   {snapshot.options.syntax.value_or(parsed.syntax), optimizes});
-        });
+/// Lets the sequence drive the chain that runs on this channel, wherever a remedy moved it from.
+void drive(fit::Plan &plan, ChannelId channel) {
+  bool found = false;
+  for (fit::Directives &directives : plan)
+    for (auto &[source, chain] : directives.chains)
+      if (source == channel ||
+          (chain.otherBank && source.tile == channel.tile && source.direction == channel.direction))
+        found = chain.finite = true;
+  if (!found)
+    plan.front().chains[channel].finite = true;
+}
+
+/// The program of a plan other than the file's, if it does the same as safely.
+std::optional<Program> equivalentOf(const Snapshot &snapshot, const passes::Lowered &lowered) {
+  sim::Settings settings = settingsOf(snapshot.options, {});
+  Program program = fit::expand(lowered.program, lowered.directives, settings);
+  const analysis::Report report = analysis::check(program, settings).report;
+  settings.dispatches = 3;
+  if (report.verdict < snapshot.report.verdict ||
+      (snapshot.report.repeatable && !report.repeatable) ||
+      analysis::compareData(snapshot.program, program, settings).result !=
+          analysis::DataComparison::Result::Same)
+    return std::nullopt;
+  return program;
+}
+
+Result<std::string> plainIrOf(const Snapshot &snapshot, ExportOptions options,
+                              const std::set<ChannelId> &driven) {
+  const Result<ir::Source> parsed = parse(snapshot, Purpose::Lowering);
+  Result<passes::Lowered> lowered = parsed.and_then([&](const ir::Source &source) {
+    return passes::lower(*source.module, lowerOptionsOf(snapshot.options));
   });
+  if (!lowered)
+    return tl::unexpected(std::move(lowered.error()));
+  for (const ChannelId channel : driven)
+    drive(lowered->directives, channel);
+  std::optional<Program> program =
+      driven.empty() ? snapshot.program : equivalentOf(snapshot, *lowered);
+  if (!program)
+    return fail(problem::cannotExport, "the sequence cannot drive these chains");
+  const bool optimizes = options.optimize && program->sequence;
+  if (optimizes)
+    program->sequence = binary::optimizedSequence(*program);
+  return passes::plainIrOf(*parsed->module, *lowered, *program,
+                           {snapshot.options.syntax.value_or(parsed->syntax), optimizes});
+}
+
+/// A static chain that mlir-aie has no words for can still be written by the sequence, in raw BDs.
+Result<std::string> plainIrOf(const Snapshot &snapshot, ExportOptions options) {
+  std::set<ChannelId> driven;
+  const Result<std::string> asItIs = plainIrOf(snapshot, options, driven);
+  Result<std::string> plain = asItIs;
+  while (!plain && plain.error().kind == problem::notExpressible && plain.error().channel &&
+         driven.insert(*plain.error().channel).second)
+    plain = plainIrOf(snapshot, options, driven);
+  return plain ? plain : asItIs;
 }
 
 } // namespace

@@ -279,7 +279,10 @@ private:
       }
       for (Operation &op : block) {
         if (isNew(&op)) {
-          cursor.pending += m_lineEnd + inner + textOf(&op, inner, true);
+          const MovedText moved = m_editor.m_moved.lookup(&op);
+          const bool isAsWritten = !moved.op.empty() && !isPrintedAnew(&op);
+          cursor.pending += m_lineEnd + inner +
+                            (isAsWritten ? moved.op : textOf(&op, inner, true)) + moved.comment;
           continue;
         }
         if (const auto range = m_map.rangeOf(&op))
@@ -309,16 +312,20 @@ private:
   void openRegion(mlir::Region &region, ByteRange parent, Cursor &cursor,
                   const std::string &indent) {
     const auto dictionary = m_map.findDictionary(region.getParentOp());
-    unsigned remaining = region.getRegionNumber();
+    std::vector<ByteRange> regions;
     for (const ByteRange part : partsOf(m_text, parent)) {
-      const std::size_t brace = slice(m_text, part).starts_with("({") ? part.begin + 1 : part.begin;
-      if (m_text[brace] != '{' || part == dictionary || remaining-- != 0)
-        continue;
-      cursor.after = brace + 1;
-      if (!bareLineEnd(m_text, brace + 1))
-        cursor.pending += m_lineEnd + indent;
-      return;
+      const bool isList = StringRef("([").contains(m_text[part.begin]) &&
+                          slice(m_text, tokenAt(m_text, part.begin + 1)) == "{";
+      if (isList)
+        llvm::append_range(regions, listIn(m_text, {part.begin + 1, part.end - 1}));
+      else if (m_text[part.begin] == '{' && part != dictionary)
+        regions.push_back(part);
     }
+    if (region.getRegionNumber() >= regions.size())
+      return;
+    cursor.after = regions[region.getRegionNumber()].begin + 1;
+    if (!bareLineEnd(m_text, *cursor.after))
+      cursor.pending += m_lineEnd + indent;
   }
 
   std::string entryOf(Operation *op, mlir::StringAttr name) {
@@ -350,18 +357,26 @@ private:
     const auto dictionary = m_map.findDictionary(op);
     const std::string addition = llvm::join(added, ", ");
     if (!dictionary)
-      return addDictionary(op, range, addition);
+      addDictionary(op, range, addition);
+    for (const ByteRange written : m_map.dictionariesOf(op))
+      changeEntries(written, removed, written == dictionary ? addition : "");
+  }
 
-    const auto entries = listIn(m_text, {dictionary->begin + 1, dictionary->end - 1});
-    if (added.empty() && removed.size() == entries.size()) {
-      StringRef before = m_text.take_front(dictionary->begin).rtrim(" \t");
+  void changeEntries(ByteRange dictionary, llvm::ArrayRef<ByteRange> removed,
+                     const std::string &addition) {
+    const auto entries = listIn(m_text, {dictionary.begin + 1, dictionary.end - 1});
+    const auto isRemoved = [&](ByteRange entry) { return llvm::is_contained(removed, entry); };
+    const bool holdsProperties = m_text[dictionary.begin - 1] == '<';
+    if (addition.empty() && !entries.empty() && llvm::all_of(entries, isRemoved) &&
+        !holdsProperties) {
+      StringRef before = m_text.take_front(dictionary.begin).rtrim(" \t");
       before.consume_back(" attributes");
-      m_changes.push_back({{before.size(), dictionary->end}, ""});
+      m_changes.push_back({{before.size(), dictionary.end}, ""});
       return;
     }
     bool anyKept = false;
     for (const auto [index, entry] : llvm::enumerate(entries)) {
-      if (!llvm::is_contained(removed, entry))
+      if (!isRemoved(entry))
         anyKept = true;
       else if (anyKept)
         m_changes.push_back({{entries[index - 1].end, entry.end}, ""});
@@ -369,8 +384,8 @@ private:
         m_changes.push_back(
             {{entry.begin, index + 1 < entries.size() ? entries[index + 1].begin : entry.end}, ""});
     }
-    const std::size_t end = entries.empty() ? dictionary->begin + 1 : entries.back().end;
-    if (!added.empty())
+    const std::size_t end = entries.empty() ? dictionary.begin + 1 : entries.back().end;
+    if (!addition.empty())
       m_changes.push_back({{end, end}, (anyKept ? ", " : "") + addition});
   }
 
@@ -480,7 +495,11 @@ private:
         renamings.push_back({token, name->second});
     const std::string renamed =
         polished(applied(printed, std::move(renamings)), m_editor.m_source.syntax);
-    return llvm::join(llvm::split(renamed, '\n'), m_lineEnd + indent.str());
+    // The printer's comments on a block's predecessors would go stale.
+    const auto lines = llvm::map_to_vector(llvm::split(renamed, '\n'), [](StringRef line) {
+      return line.ltrim().starts_with("^") ? line.split("  // ").first : line;
+    });
+    return llvm::join(lines, m_lineEnd + indent.str());
   }
 
   Editor &m_editor;
@@ -558,6 +577,18 @@ void Editor::setAttribute(Operation *op, StringRef name, mlir::Attribute attribu
 
 void Editor::modified(Operation *op) { m_changes[op].printAnew = true; }
 
+void Editor::moved(Operation *from, Operation *to) {
+  const auto range = m_source.map->rangeOf(from);
+  if (!range)
+    return;
+  const StringRef text = m_source.map->text();
+  const bool isSame = from->getNumResults() == 0 && from->getNumRegions() == 0 &&
+                      from->getNumSuccessors() == 0 && !m_changes.contains(from) &&
+                      llvm::equal(from->getOperands(), to->getOperands());
+  m_moved[to] = {isSame ? slice(text, *range).str() : "",
+                 text.slice(range->end, bareLineEnd(text, range->end).value_or(range->end)).str()};
+}
+
 void Editor::eraseText(std::optional<ByteRange> range) {
   if (!range)
     return;
@@ -574,6 +605,7 @@ void Editor::erase(Operation *op) {
   op->walk([&](Block *block) { m_implicitBlocks.erase(block); });
   op->walk([&](Operation *inner) {
     m_changes.erase(inner);
+    m_moved.erase(inner);
     m_implicitOps.erase(inner);
   });
   m_source.map->forget(op);

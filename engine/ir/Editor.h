@@ -26,9 +26,13 @@ public:
 
   /// The op is printed anew, with whatever is inside it.
   void modified(mlir::Operation *op);
-  /// Use these instead of the op's and the block's own erase(). To move an op, clone and erase it.
+  /// Use these instead of the op's and the block's own erase().
   void erase(mlir::Operation *op);
   void erase(mlir::Block *block);
+
+  /// To move an op, clone it, call this and erase it. The clone keeps its comment and, if it can,
+  /// its text.
+  void moved(mlir::Operation *from, mlir::Operation *to);
 
   /// Call this once, at the end.
   [[nodiscard]] TextChanges changes();
@@ -49,11 +53,17 @@ private:
     llvm::SetVector<mlir::StringAttr> attributes;
   };
 
+  struct MovedText {
+    std::string op;
+    std::string comment;
+  };
+
   void changeToken(mlir::Operation *op, TokenChange change);
   void eraseText(std::optional<ByteRange> range);
 
   Source &m_source;
   llvm::DenseMap<mlir::Operation *, OpChanges> m_changes;
+  llvm::DenseMap<mlir::Operation *, MovedText> m_moved;
   std::vector<ByteRange> m_erased;
   /// What was read but has no text of its own, such as implicit terminators and entry blocks.
   llvm::DenseSet<mlir::Operation *> m_implicitOps;

@@ -50,6 +50,8 @@ public:
                                                        llvm::StringRef name) const;
   /// The op's own dictionary, braces included.
   [[nodiscard]] std::optional<ByteRange> findDictionary(mlir::Operation *op) const;
+  /// That, and the properties of generic form.
+  [[nodiscard]] std::vector<ByteRange> dictionariesOf(mlir::Operation *op) const;
   /// The names in the `<{...}>` of generic form.
   [[nodiscard]] std::vector<llvm::StringRef> propertiesOf(mlir::Operation *op) const;
   /// The innermost op that holds this byte.
@@ -73,7 +75,6 @@ private:
     std::size_t begin;
   };
 
-  [[nodiscard]] std::vector<ByteRange> dictionariesOf(mlir::Operation *op) const;
   void forgetOnly(mlir::Block *block);
 
   std::string m_text;

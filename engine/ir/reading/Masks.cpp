@@ -153,7 +153,8 @@ bool Masks::coverAll(mlir::MLIRContext &context, Problem &error, std::size_t off
   const std::string name = slice(m_masked, refused).str();
   const std::string dialect = StringRef(name).split('.').first.str();
   const bool isOurs = llvm::is_contained({"aie", "aiex", "amdaie"}, dialect);
-  const bool isKnownDialect = context.getDialectRegistry().getDialectAllocator(dialect) != nullptr;
+  const bool isKnownDialect =
+      static_cast<bool>(context.getDialectRegistry().getDialectAllocator(dialect));
   error.message = sluice::text("there is no op called '{0}'", name);
   if (const auto meant = meantInsteadOf(context, name)) {
     error.message += sluice::text("; did you mean '{0}'?", *meant);

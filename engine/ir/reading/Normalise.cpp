@@ -53,10 +53,7 @@ public:
       return mlir::failure();
 
     giveNames(m_devices, "main");
-    for (aie::DeviceOp device : llvm::reverse(m_devices))
-      if (mlir::Operation *wrapper = m_source.module->getBody()->findAncestorOpInBlock(*device);
-          wrapper != device && llvm::isa<mlir::ModuleOp>(wrapper))
-        device->moveAfter(wrapper);
+    unwrapDevices();
     for (aie::DeviceOp device : m_devices)
       if (device->getNumRegions() == 1 && device->getRegion(0).hasOneBlock())
         tidyDevice(*device.getBody());
@@ -193,6 +190,22 @@ private:
           op.setSymName(name);
         ++suffix;
       }
+  }
+
+  /// Lifts devices out of inner modules, which go if nothing else is in them.
+  void unwrapDevices() {
+    for (aie::DeviceOp device : llvm::reverse(m_devices)) {
+      Operation *wrapper = m_source.module->getBody()->findAncestorOpInBlock(*device);
+      if (!llvm::isa<mlir::ModuleOp>(wrapper))
+        continue;
+      device->moveAfter(wrapper);
+      const auto findOther = [](Operation *op) {
+        return llvm::isa<mlir::ModuleOp>(op) ? mlir::WalkResult::advance()
+                                             : mlir::WalkResult::interrupt();
+      };
+      if (wrapper->use_empty() && !wrapper->walk(findOther).wasInterrupted())
+        erase(wrapper);
+    }
   }
 
   void tidyDevice(mlir::Block &body) {

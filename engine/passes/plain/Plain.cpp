@@ -98,18 +98,14 @@ Result<void> legaliseChains(aie::DeviceOp device, Syntax syntax) {
       pairLockUses(*block);
       aie::DmaBdOp bd = bdOf(*block);
       if (bd.getIteration() && syntax < Syntax::August2026)
-        return fail(
-            problem::notExpressible,
-            text("a BD of {0} iterates, which mlir-aie can say only since August 2026; write that "
-                 "syntax, or fit with the strategy finite or reset",
-                 task.channel),
-            ir::locationOf(bd));
+        return refuseChain(
+            task.channel,
+            "iterates, which mlir-aie can say only since August 2026; write that syntax",
+            bd.getLoc());
       if (!shrinkSizes(bd, task.channel.tile.kind()))
-        return fail(problem::notExpressible,
-                    text("a BD of {0} has a size above {1}, which mlir-aie refuses; fit with the "
-                         "strategy finite or reset",
-                         task.channel, maxStaticSize),
-                    ir::locationOf(bd));
+        return refuseChain(task.channel,
+                           text("has a size above {0}, which mlir-aie refuses", maxStaticSize),
+                           bd.getLoc());
     }
   return {};
 }

@@ -232,7 +232,7 @@ private:
   }
 
   /// A folded BD may stride from one buffer into the next, or not move whole elements, which
-  /// mlir-aie refuses. So buffers that only new chains use become words, and one where they touch.
+  /// mlir-aie refuses. So buffers that only new chains use become words, and neighbours become one.
   void joinBuffers(std::map<TileId, TileProgram> &programs) {
     std::set<TileId> memories;
     for (const TileId tile : m_changed)
@@ -249,8 +249,7 @@ private:
       const bool isJoinable = memories.contains(*aie::tileIdOf(buffer.getTile())) &&
                               buffer.use_empty() && !buffer.getInitialValue() &&
                               (end - start).count % bytesPerWord == 0;
-      if (isJoinable && lastIsJoinable && kept.back().getTile() == buffer.getTile() &&
-          spanOf(kept.back()).second == start) {
+      if (isJoinable && lastIsJoinable && kept.back().getTile() == buffer.getTile()) {
         start = spanOf(kept.back()).first;
         buffer.erase();
       } else {
@@ -278,8 +277,7 @@ private:
       std::int64_t last = pattern->offset + (pattern->sizes.empty() ? pattern->length - 1 : 0);
       for (const auto [size, stride] : llvm::zip(pattern->sizes, pattern->strides))
         last += (size - 1) * stride;
-      if (pattern->iteration)
-        last += (pattern->iteration.getSize() - 1) * pattern->iteration.getStride();
+
       if (last < buffer.getType().getNumElements())
         return std::pair(Value(buffer), *pattern);
     }
@@ -297,14 +295,13 @@ private:
     return lock;
   }
 
-  Result<void> writeBd(TileId tile, BdId id, const Bd &bd, mlir::Location location) {
-    const auto place = placeOf(bd, tile.kind());
+  Result<void> writeBd(ChannelId channel, BdId id, const Bd &bd, mlir::Location location) {
+    const auto place = placeOf(bd, channel.tile.kind());
     if (!place || bd.suppressTlast || bd.compressed)
-      return fail(problem::notExpressible,
-                  text("mlir-aie has no aie.dma_bd for BD {0} of {1} as it was folded; fit with "
-                       "the strategy finite or reset",
-                       id, tile),
-                  ir::locationOf(location));
+      return refuseChain(
+          channel,
+          "is folded in a way that mlir-aie cannot say; fit with the strategy finite or reset",
+          location);
     if (bd.acquire)
       aie::UseLockOp::create(m_builder, location, lockAt(bd.acquire->lock),
                              bd.acquire->mode == Acquire::Mode::Take
@@ -344,12 +341,15 @@ private:
     aie::EndOp::create(m_builder, locations.begin()->second);
 
     std::map<BdId, Block *> blocks;
+    std::map<BdId, ChannelId> users;
     aie::DmaStartOp previous;
     for (const auto &[channel, first, runs] : program.starts) {
       Block *block = m_builder.createBlock(end);
       for (std::optional<BdId> id = first; id && !blocks.contains(*id);
-           id = program.bds.at(*id).next)
+           id = program.bds.at(*id).next) {
         blocks[*id] = m_builder.createBlock(end);
+        users[*id] = channel;
+      }
       if (previous)
         previous->setSuccessor(block, 1);
       m_builder.setInsertionPointToEnd(block);
@@ -361,7 +361,7 @@ private:
     for (const auto &[id, block] : blocks) {
       const Bd &bd = program.bds.at(id);
       m_builder.setInsertionPointToEnd(block);
-      if (auto written = writeBd(tile, id, bd, locations.at(id)); !written)
+      if (auto written = writeBd(users.at(id), id, bd, locations.at(id)); !written)
         return written;
       aie::NextBdOp::create(m_builder, locations.at(id), bd.next ? blocks.at(*bd.next) : end);
     }
@@ -496,6 +496,14 @@ private:
 };
 
 } // namespace
+
+tl::unexpected<Problem> refuseChain(ChannelId channel, const std::string &what,
+                                    mlir::Location location) {
+  return tl::unexpected(Problem{.kind = problem::notExpressible,
+                                .message = text("a BD of {0} {1}", channel, what),
+                                .location = ir::locationOf(location),
+                                .channel = channel});
+}
 
 Result<void> restateConfiguration(aie::DeviceOp device, const Configuration &before,
                                   const Configuration &after) {

@@ -6,6 +6,10 @@
 /// Writes parts of a Program back into the module that it came from.
 namespace sluice::passes {
 
+/// The failure for a static chain that mlir-aie has no words for. `what` completes "a BD of X".
+tl::unexpected<Problem> refuseChain(ChannelId channel, const std::string &what,
+                                    mlir::Location location);
+
 /// Makes the device's buffers, locks, flows and static chains, from which `before` was built, say
 /// what `after` does. Tiles on which nothing changed keep their ops.
 Result<void> restateConfiguration(aie::DeviceOp device, const Configuration &before,

@@ -86,8 +86,16 @@ public:
     llvm::SmallVector<aie::TraceHostConfigOp> hosts;
     llvm::SmallVector<aie::TraceStartConfigOp> starts;
     for (aie::RuntimeSequenceOp sequence : m_device.getOps<aie::RuntimeSequenceOp>()) {
-      llvm::append_range(hosts, sequence.getOps<aie::TraceHostConfigOp>());
-      sequence.walk([&](aie::TraceStartConfigOp start) { starts.push_back(start); });
+      sequence.walk<mlir::WalkOrder::PreOrder>([&](Operation *op) {
+        if (auto host = llvm::dyn_cast<aie::TraceHostConfigOp>(op);
+            host && op->getParentOp() == sequence)
+          hosts.push_back(host);
+        else if (auto start = llvm::dyn_cast<aie::TraceStartConfigOp>(op))
+          starts.push_back(start);
+        // The many tasks of a long sequence hold only BDs.
+        return op->getName().getDialectNamespace() == "aiex" ? mlir::WalkResult::skip()
+                                                             : mlir::WalkResult::advance();
+      });
     }
     numberPackets(!hosts.empty());
     if (!hosts.empty() && !m_traces.empty())
