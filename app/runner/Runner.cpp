@@ -20,9 +20,11 @@
 #endif
 
 #include <link.h>
+#include <sys/prctl.h>
 
 #include <algorithm>
 #include <chrono>
+#include <csignal>
 #include <cstdint>
 #include <cstdlib>
 #include <filesystem>
@@ -220,6 +222,8 @@ int main(int argc, char **argv) {
     return 2;
   }
 
+  // Nobody would hear of the result, and the NPU would stay taken.
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
   Answer answer(arguments[1]);
   try {
     if (probing)

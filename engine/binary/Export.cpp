@@ -108,7 +108,10 @@ Commands merged(const Commands &old, const Configuration &configuration, const R
   const auto firstStart = std::ranges::find_if(kept, [](const Command &command) {
     return coreSetBy(command, reg::CoreControl::enable).has_value();
   });
-  kept.insert(firstStart, added.begin(), added.end());
+  // A channel reset that came afterwards would discard the new tasks.
+  const auto afterResets =
+      std::find_if(kept.rbegin(), kept.rend(), writesTo<reg::ChannelControl>).base();
+  kept.insert(std::max(firstStart, afterResets), added.begin(), added.end());
   return kept;
 }
 
@@ -148,7 +151,21 @@ std::optional<Core> coreWithoutProgram(const Configuration &configuration) {
   return std::nullopt;
 }
 
+Result<void> checkSingleConfiguration(const Program &program) {
+  if (!program.sequence)
+    return {};
+  for (const Command &command : *program.sequence)
+    if (std::holds_alternative<cmd::LoadPdi>(command.action))
+      return fail(problem::badUsage,
+                  "a sequence that loads a configuration cannot run from an xclbin; have aiecc "
+                  "build a full ELF",
+                  command.location);
+  return {};
+}
+
 Result<Blob> exportXclbin(const Program &program) {
+  if (const Result<void> single = checkSingleConfiguration(program); !single)
+    return tl::unexpected(single.error());
   const Configuration &configuration = program.configurations.front();
   if (const std::optional<Core> core = coreWithoutProgram(configuration))
     return fail(problem::needsCorePrograms,

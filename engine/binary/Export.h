@@ -15,6 +15,10 @@ Blob exportConfiguration(const Program &program);
 /// The first core whose compiled program is not part of the setup.
 std::optional<Core> coreWithoutProgram(const Configuration &configuration);
 
+/// Fails if the sequence loads a PDI, as a kernel of an xclbin has only the one that it starts
+/// with.
+Result<void> checkSingleConfiguration(const Program &program);
+
 /// An xclbin of the first configuration. Fails if that has a core without a program.
 Result<Blob> exportXclbin(const Program &program);
 

@@ -284,6 +284,20 @@ private slots:
     QVERIFY(errorOf(rewriteXclbin(before, edited)).contains("reserves only 1 column"));
   }
 
+  void rewritingStartsNoTaskBeforeAChannelReset() {
+    Program old = withCore();
+    for (const std::uint32_t value : {2U, 0U})
+      old.configurations[0].setup.push_back(
+          {cmd::MaskWrite{addressOf(reg::ChannelControl{forward}), value, 2}});
+    const Blob copy = *rewriteXclbin(*exportXclbin(old), copyThroughMemtile());
+    const Program program = importBlobs({copy, *exportSequence(old)})->program;
+    QVERIFY(analysis::check(program).report.verdict == Verdict::Completes);
+  }
+
+  void anXclbinCannotHoldASecondConfiguration() {
+    QVERIFY(errorOf(exportXclbin({.sequence = Commands{{cmd::LoadPdi{}}}})).contains("full ELF"));
+  }
+
   void survivesMutatedFiles() {
     const Program program = withCore();
     const Blob sequence = *exportSequence(program);

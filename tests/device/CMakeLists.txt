@@ -10,3 +10,9 @@ add_test(NAME PrepareStandIn COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/prepare-stand-i
   ${PROJECT_BINARY_DIR}/tests/stand-in $<TARGET_FILE:stand_in> $<TARGET_FILE:sluice-cli>)
 set_tests_properties(PrepareStandIn PROPERTIES FIXTURES_SETUP StandIn SKIP_RETURN_CODE 77)
 set_tests_properties(DeployTest PROPERTIES FIXTURES_REQUIRED StandIn)
+
+# Programs that are built with a sanitizer are not meant to be installed.
+if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+  add_test(NAME Installation
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check-installation.sh ${PROJECT_BINARY_DIR})
+endif()

@@ -66,12 +66,8 @@ Result<Verdict> admit(const Program &program, const sim::Settings &settings, boo
     return cancelled();
   if (report.verdict <= Verdict::DoesNotFit)
     return tl::unexpected(report.problems.front());
-  for (const Command &command : *program.sequence)
-    if (std::holds_alternative<cmd::LoadPdi>(command.action))
-      return fail(problem::badUsage,
-                  "a sequence that loads a configuration cannot run from an xclbin; run it as "
-                  "aiecc's full ELF",
-                  command.location);
+  if (const Result<void> single = binary::checkSingleConfiguration(program); !single)
+    return tl::unexpected(single.error());
   if (report.verdict >= Verdict::Undecided || force)
     return report.verdict;
   const Problem &cause = report.problems.front();
