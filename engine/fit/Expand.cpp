@@ -211,7 +211,11 @@ Result<Lane> Expander::laneOf(ChannelId channel, const Stage &stage, const Trip 
          {},
          channel.tile,
          channel});
-  Lane lane{.channel = channel, .fixedCuts = !directive.finite, .awaitedAtEnd = steady};
+  // What follows, be it a dispatch or a load, must not find the lane still at work.
+  const bool endsBeforeLoad = m_epochs.size() > 1 && !trip.runsByDispatch.empty() &&
+                              trip.firstRuns == trip.runsByDispatch.front();
+  Lane lane{
+      .channel = channel, .fixedCuts = !directive.finite, .awaitedAtEnd = steady || endsBeforeLoad};
   if (!Unroller(m_program.device.chip, channel.tile, m_shapes)
            .append(chains, steady ? *trip.steadyRuns : trip.firstRuns, lane.runs))
     return tooManyRuns(channel, directive.location);

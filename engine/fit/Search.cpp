@@ -13,6 +13,7 @@
 #include <llvm/ADT/STLExtras.h>
 
 #include <algorithm>
+#include <future>
 
 namespace sluice::fit {
 namespace {
@@ -43,7 +44,6 @@ struct Candidate {
   Solution solution;
   /// Of one dispatch.
   Cycles time = never;
-  bool verified = false;
 
   /// Of two that are as fast, the one that changes less is better.
   [[nodiscard]] auto rank() const { return std::pair(time, countMarks(solution.plan)); }
@@ -65,9 +65,11 @@ public:
   [[nodiscard]] bool isHopeless() const { return m_program.sequence && m_trips.dispatches == 0; }
 
 private:
-  Outcome<std::vector<Candidate>> candidates();
+  [[nodiscard]] Outcome<std::vector<Plan>> proposals() const;
+  [[nodiscard]] std::vector<Candidate> candidatesOf(std::span<const Plan> plans) const;
   Outcome<void> verify(Solution &solution);
   Problems objectionsAmong(Problems problems);
+  Problems objectionsTo(const Program &result, const sim::Settings &settings);
 
   const Program &m_program;
   const Wishes &m_wishes;
@@ -90,37 +92,51 @@ Problems Attempt::objectionsAmong(Problems problems) {
   return problems;
 }
 
-Attempt::Outcome<std::vector<Candidate>> Attempt::candidates() {
-  std::vector<Candidate> found;
+Attempt::Outcome<std::vector<Plan>> Attempt::proposals() const {
+  std::vector<Plan> plans;
   Problems refusals;
   for (const Means means : automaticMeans) {
-    Result<Plan> plan = propose(m_program, m_wishes, m_trips, means);
-    if (!plan) {
+    if (Result<Plan> plan = propose(m_program, m_wishes, m_trips, means); !plan)
       refusals.push_back(plan.error());
-      continue;
-    }
-    if (std::ranges::any_of(found,
-                            [&](const Candidate &known) { return known.solution.plan == *plan; }))
-      continue;
-    Candidate &candidate =
-        found.emplace_back(Solution{*plan, expand(m_program, *plan, m_settings)});
-    // Nothing is faster than a design that runs as it does on unlimited IDs.
-    if (!drivesChains(*plan) && found.size() == 1 && verify(candidate.solution)) {
-      candidate.verified = true;
-      break;
-    }
+    else if (!llvm::is_contained(plans, *plan))
+      plans.push_back(std::move(*plan));
   }
-  if (found.empty())
+  if (plans.empty())
     return tl::unexpected(Problems{refusals.front()});
+  return plans;
+}
 
-  for (Candidate &candidate : found) {
-    if (found.size() == 1 || !objectionsAmong(candidate.solution.program.problems).empty())
-      continue;
-    const sim::Trace trace = sim::simulate(candidate.solution.program, m_settings);
-    if (!trace.dispatches.empty() && trace.dispatches.front().ended != never)
-      candidate.time = trace.dispatches.front().ended - trace.dispatches.front().began;
-  }
-  return found;
+/// Expands the plans side by side, and times them if there is a choice.
+std::vector<Candidate> Attempt::candidatesOf(std::span<const Plan> plans) const {
+  std::vector<std::future<Candidate>> futures;
+  for (const Plan &plan : plans)
+    futures.push_back(std::async(std::launch::async, [&] {
+      Candidate candidate{{plan, expand(m_program, plan, m_settings)}};
+      if (plans.size() > 1) {
+        const sim::Trace trace = sim::simulate(candidate.solution.program, m_settings);
+        if (!trace.dispatches.empty() && trace.dispatches.front().ended != never)
+          candidate.time = trace.dispatches.front().ended - trace.dispatches.front().began;
+      }
+      return candidate;
+    }));
+  std::vector<Candidate> candidates;
+  for (std::future<Candidate> &future : futures)
+    candidates.push_back(future.get());
+  return candidates;
+}
+
+/// A result need not be safer in later dispatches than the original is, except where a remedy
+/// helps.
+Problems Attempt::objectionsTo(const Program &result, const sim::Settings &settings) {
+  Problems found = objectionsAmong(analysis::check(result, settings).report.problems);
+  if (found.empty() || settings.dispatches == 1 ||
+      std::ranges::any_of(found, isRemediable, &Problem::kind))
+    return found;
+  const Problems own = analysis::check(m_reference, settings).report.problems;
+  const bool inherited = std::ranges::all_of(found, [&](const Problem &each) {
+    return std::ranges::count(own, each.kind, &Problem::kind) > 0;
+  });
+  return inherited ? objectionsAmong(analysis::check(result, m_settings).report.problems) : found;
 }
 
 Attempt::Outcome<void> Attempt::verify(Solution &solution) {
@@ -128,17 +144,13 @@ Attempt::Outcome<void> Attempt::verify(Solution &solution) {
     return tl::unexpected(std::move(known));
   sim::Settings settings = m_settings;
   settings.dispatches = solution.plan.front().singleDispatch ? 1 : std::max(m_trips.dispatches, 1);
-  const auto objectionsTo = [&](const Program &program) {
-    return objectionsAmong(analysis::check(program, settings).report.problems);
-  };
-
   Result<Program> decoded = isEncodable(solution.program)
                                 ? throughBinaries(solution.program)
                                 : fail(problem::cannotFit, "a BD is beyond the hardware's limits");
-  if (Problems found = decoded ? objectionsTo(*decoded) : Problems{decoded.error()};
+  if (Problems found = decoded ? objectionsTo(*decoded, settings) : Problems{decoded.error()};
       !found.empty()) {
     // Only the program that was not encoded knows where in the source its commands are from.
-    Problems located = objectionsTo(solution.program);
+    Problems located = objectionsTo(solution.program, settings);
     return tl::unexpected(located.empty() ? std::move(found) : std::move(located));
   }
   if (!m_program.sequence)
@@ -160,21 +172,23 @@ Attempt::Outcome<Solution> Attempt::run() {
       return tl::unexpected(Problems{trips.error()});
     m_trips = std::move(*trips);
   }
-  Outcome<std::vector<Candidate>> found = candidates();
-  if (!found)
-    return tl::unexpected(found.error());
-  if (found->front().verified)
-    return std::move(found->front().solution);
+  const Outcome<std::vector<Plan>> plans = proposals();
+  if (!plans)
+    return tl::unexpected(plans.error());
 
+  // Nothing is faster than a design that runs as it does on unlimited IDs, so that is tried alone.
+  const std::size_t waitless = drivesChains(plans->front()) ? 0 : 1;
   std::optional<Problems> firstObjections;
-  while (!found->empty() && !m_settings.stop.stop_requested()) {
-    const auto fastest = std::ranges::min_element(*found, {}, &Candidate::rank);
-    const Outcome<void> verified = verify(fastest->solution);
-    if (verified)
-      return std::move(fastest->solution);
-    firstObjections = firstObjections.value_or(verified.error());
-    found->erase(fastest);
-  }
+  for (const auto group : {std::span(*plans).first(waitless), std::span(*plans).subspan(waitless)})
+    for (std::vector<Candidate> left = candidatesOf(group);
+         !left.empty() && !m_settings.stop.stop_requested();) {
+      const auto best = std::ranges::min_element(left, {}, &Candidate::rank);
+      const Outcome<void> verified = verify(best->solution);
+      if (verified)
+        return std::move(best->solution);
+      firstObjections = firstObjections.value_or(verified.error());
+      left.erase(best);
+    }
   return tl::unexpected(firstObjections.value_or(Problems{{problem::cancelled, "cancelled"}}));
 }
 

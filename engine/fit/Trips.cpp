@@ -53,8 +53,7 @@ bool TripCounter::run(const Epoch &epoch) {
       loaded && std::ranges::all_of(epoch.of(m_program), [&](const Command &command) {
         return m_simulator.execute(command);
       });
-  while (m_simulator.advance()) {
-  }
+  m_simulator.settle();
   return finished;
 }
 
@@ -112,10 +111,8 @@ Result<Trips> measureTrips(const Program &program, int dispatches, const sim::Se
   if (settings.stop.stop_requested())
     return fail(problem::cancelled, "cancelled");
   if (counter.trace().outcome == sim::Outcome::LimitReached)
-    return fail(
-        problem::inputTooLarge,
-        "the design does not come to rest within the simulator's event limit, so its chains "
-        "cannot be made finite");
+    return fail(problem::inputTooLarge,
+                "the design runs past the simulator's event limit, so no remedy can be checked");
   trips.guessed = std::ranges::any_of(counter.trace().locks, &sim::LockTrace::ideal) ||
                   verdictOf(counter.trace().faults) == Verdict::Undecided;
   return std::move(trips);

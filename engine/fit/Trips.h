@@ -31,8 +31,8 @@ struct Trips {
 /// The dispatches that show a design's steady state.
 inline constexpr int observedDispatches = 3;
 
-/// Runs a program that has a sequence, letting it come to rest after each epoch. Fails if it never
-/// does.
+/// Runs a program that has a sequence, letting it come to rest after each epoch. Fails at the
+/// event limit.
 Result<Trips> measureTrips(const Program &program, int dispatches, const sim::Settings &settings);
 
 } // namespace sluice::fit

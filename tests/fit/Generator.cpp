@@ -10,6 +10,7 @@
 #include <cmath>
 #include <map>
 #include <numeric>
+#include <optional>
 #include <random>
 #include <set>
 #include <vector>
@@ -17,8 +18,8 @@
 namespace sluice::test {
 namespace {
 
-/// Keeps the largest designs to about a second.
-constexpr std::int64_t wordsPerStream = 1 << 19;
+/// A stream carries at most so many words in a batch for each BD of the longest chain.
+constexpr int wordsPerBd = 256;
 /// Kept free in both directions, since a memtile's stream returns only on the same number.
 constexpr int loopChannel = 5;
 
@@ -52,7 +53,7 @@ struct Store {
 struct Role {
   std::vector<int> segments;
   Access access;
-  /// The lock counts that one object is worth to it.
+  /// The lock counts that one object is worth to it. At 0 it uses no locks.
   int counts = 1;
 };
 
@@ -64,7 +65,7 @@ struct Stream {
 };
 
 struct Pipeline {
-  Stream input;
+  std::optional<Stream> input;
   Stream output;
   int batches;
 };
@@ -79,7 +80,8 @@ std::string nameOf(TileId tile) { return text("%t{0}_{1}", tile.column, tile.row
 
 class Generator {
 public:
-  Generator(std::uint32_t seed, int longestChain) : m_random(seed), m_longestChain(longestChain) {}
+  Generator(std::uint32_t seed, DesignScale scale)
+      : m_random(seed), m_longestChain(scale.longestChain), m_largestObject(scale.largestObject) {}
 
   std::string run();
 
@@ -102,10 +104,12 @@ private:
   ChannelId addJoin(int column, const std::vector<ChannelId> &branches);
   Stream addStream(ChannelId shim, std::int64_t batchWords, int batches);
   void addPipeline(int column, bool mayUseCores);
+  void addConstant(int column);
   std::string sequence();
 
   std::mt19937 m_random;
   int m_longestChain;
+  int m_largestObject;
   /// Of the pipeline that is being made: words in an object, and objects in a batch at this point.
   int m_object = 0;
   std::int64_t m_objects = 0;
@@ -114,7 +118,7 @@ private:
   std::map<TileId, std::string> m_programs;
   std::map<std::pair<TileId, Direction>, std::vector<int>> m_freeChannels;
   std::vector<Pipeline> m_pipelines;
-  std::array<std::int64_t, 2> m_hostWords{};
+  std::array<std::int64_t, 2> m_hostWords{1, 0};
   int m_names = 0;
 };
 
@@ -150,8 +154,9 @@ Access Generator::gather(int pieces) {
 }
 
 Access Generator::anyAccess(int mostPieces) {
-  mostPieces = static_cast<int>(
-      std::clamp<std::int64_t>(wordsPerStream / (m_objects * m_object), 1, mostPieces));
+  mostPieces = static_cast<int>(std::clamp<std::int64_t>(
+      std::min(wordsPerBd, m_largestObject) * m_longestChain / (m_objects * m_object), 1,
+      mostPieces));
   const int pieces =
       std::min(mostPieces, 4 * spreadUpTo(std::max(mostPieces / 4, 1)) + upTo(4) - 1);
   Access access;
@@ -214,8 +219,9 @@ void Generator::addChain(ChannelId channel, const Store &store, const Role &role
     const std::size_t part = index % slices.size();
     const int segment = role.segments[index / slices.size() % role.segments.size()];
     const auto useLock = [&](bool full, const char *action) {
-      program += text("    aie.use_lock(%{0}_{1}{2}, {3}, {4})\n", store.name,
-                      full ? "full" : "free", segment, action, role.counts);
+      if (role.counts > 0)
+        program += text("    aie.use_lock(%{0}_{1}{2}, {3}, {4})\n", store.name,
+                        full ? "full" : "free", segment, action, role.counts);
     };
     program += text("  ^{0}_{1}:\n", name, index);
     if (part == 0 || role.access.locksEach)
@@ -336,7 +342,7 @@ void Generator::addPipeline(int column, bool mayUseCores) {
   const bool broadcasts = usesCores && !adds && oneIn(3);
   const int branches = adds ? 2 : usesCores && !broadcasts ? upTo(3) : 1;
   const int batches = upTo(3);
-  m_object = std::array{32, 64, 256, 4096}[upTo(adds ? 2 : 4) - 1];
+  m_object = std::min(std::array{32, 64, 256, 4096}[upTo(adds ? 2 : 4) - 1], m_largestObject);
   m_objects = upTo(6);
 
   const ChannelId source = take({column, 0}, Direction::MM2S);
@@ -356,6 +362,23 @@ void Generator::addPipeline(int column, bool mayUseCores) {
   m_pipelines.push_back({input, addStream(sink, m_objects * m_object, batches), batches});
 }
 
+/// A ring without locks, which runs ahead of the sequence as far as its stream lets it.
+void Generator::addConstant(int column) {
+  m_object = 32;
+  m_objects = upTo(6);
+  const ChannelId reader = take({column, 1}, Direction::MM2S);
+  const Store store{text("s{0}", m_names++), reader.tile, 1, 1};
+  const std::vector<int> words = firstNumbers(m_object);
+  m_declarations +=
+      text("  %{0}_0 = aie.buffer({1}) : memref<{2}xi32> = dense<[{3}]>\n", store.name,
+           nameOf(reader.tile), m_object, llvm::make_range(words.begin(), words.end()));
+  const Access access = anyAccess(m_longestChain);
+  addChain(reader, store, {{0}, access, 0});
+  const ChannelId sink = take({column, 0}, Direction::S2MM);
+  connect(reader, sink);
+  m_pipelines.push_back({std::nullopt, addStream(sink, m_objects * access.words(), 1), 1});
+}
+
 /// Some pipelines get their input only when those before them have delivered.
 std::string Generator::sequence() {
   std::string ops = text("  aie.runtime_sequence(%a0: memref<{0}xi32>, %a1: memref<{1}xi32>) {{\n",
@@ -368,12 +391,13 @@ std::string Generator::sequence() {
       if (oneIn(4))
         ops += std::exchange(waits, {});
       for (const auto &[argument, stream] :
-           llvm::enumerate(std::array{pipeline.input, pipeline.output}))
-        ops += text("    aiex.npu.dma_memcpy_nd(%a{0}[0, 0, 0, {1}][1, 1, 1, {2}][0, 0, 0, 1]) "
-                    "{{id = {3} : i64, "
-                    "metadata = @{4}} : memref<{5}xi32>\n",
-                    argument, stream.start + batch * stream.batchWords, stream.batchWords,
-                    index % 2 * 2 + argument, stream.symbol, m_hostWords[argument]);
+           llvm::enumerate(std::array<std::optional<Stream>, 2>{pipeline.input, pipeline.output}))
+        if (stream)
+          ops += text("    aiex.npu.dma_memcpy_nd(%a{0}[0, 0, 0, {1}][1, 1, 1, {2}][0, 0, 0, 1]) "
+                      "{{id = {3} : i64, "
+                      "metadata = @{4}} : memref<{5}xi32>\n",
+                      argument, stream->start + batch * stream->batchWords, stream->batchWords,
+                      index % 2 * 2 + argument, stream->symbol, m_hostWords[argument]);
       waits += text("    aiex.npu.dma_wait {{symbol = @{0}}\n", pipeline.output.symbol);
     }
     ops += waits;
@@ -386,7 +410,10 @@ std::string Generator::run() {
   for (int column = 0; column < columns; ++column) {
     for (int row = 0; row < 5; ++row)
       m_declarations += text("  {0} = aie.tile({1}, {2})\n", nameOf({column, row}), column, row);
-    addPipeline(column, true);
+    if (oneIn(12))
+      addConstant(column);
+    else
+      addPipeline(column, true);
     if (oneIn(2))
       addPipeline(column, false);
   }
@@ -399,8 +426,8 @@ std::string Generator::run() {
 
 } // namespace
 
-std::string generateDesign(std::uint32_t seed, int longestChain) {
-  return Generator(seed, longestChain).run();
+std::string generateDesign(std::uint32_t seed, DesignScale scale) {
+  return Generator(seed, scale).run();
 }
 
 } // namespace sluice::test

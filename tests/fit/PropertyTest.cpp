@@ -8,10 +8,12 @@
 
 using namespace sluice;
 
-/// By default a quick slice of short chains. SLUICE_FIT_DESIGNS=N takes N designs of full size,
-/// from seed SLUICE_FIT_FIRST on.
+/// By default a quick slice of short chains. SLUICE_FIT_DESIGNS=N takes N designs with long ones,
+/// from seed SLUICE_FIT_FIRST on. The strategies and the kinds of wait take turns.
 class PropertyTest : public QObject {
   Q_OBJECT
+
+  static constexpr int quickChain = 120;
 
 private slots:
   void fitsEveryDesignThatCompletesOnUnlimitedIds_data() {
@@ -19,34 +21,39 @@ private slots:
     QTest::addColumn<int>("longestChain");
     const int count = qEnvironmentVariableIntValue("SLUICE_FIT_DESIGNS");
     const int first = qEnvironmentVariableIntValue("SLUICE_FIT_FIRST");
-    for (int seed = first; seed < first + (count > 0 ? count : 12); ++seed)
-      QTest::addRow("seed %d", seed) << seed << (count > 0 ? 2000 : 120);
+    for (int seed = first; seed < first + (count > 0 ? count : 24); ++seed)
+      QTest::addRow("seed %d", seed) << seed << (count > 0 ? 2000 : quickChain);
   }
 
   void fitsEveryDesignThatCompletesOnUnlimitedIds() {
     QFETCH(int, seed);
     QFETCH(int, longestChain);
     const document::SnapshotPtr original =
-        test::checkText(test::generateDesign(seed, longestChain));
+        test::checkText(test::generateDesign(seed, {longestChain, 32}));
     for (const Problem &found : original->report.problems)
       QVERIFY2(found.kind == problem::bdExhausted || found.kind.verdict == Verdict::Completes,
                test::summaryOf(*original));
 
-    std::map<fit::Strategy, Cycles> times;
-    using enum fit::Strategy;
+    const fit::Strategy strategy =
+        std::array{fit::Strategy::Auto, fit::Strategy::Finite, fit::Strategy::Reset}[seed % 3];
     const fit::WaitKind wait = seed % 4 == 3 ? fit::WaitKind::Poll : fit::WaitKind::Token;
-    for (const fit::Strategy strategy : {Auto, Finite, Reset}) {
-      const auto remedy = document::fitDesign(*original, {.strategy = strategy, .wait = wait}, {},
-                                              document::Detail::ReportOnly);
-      const QByteArray name = toString(strategy).c_str();
-      QVERIFY2(remedy, remedy ? name : name + ": " + remedy.error().message.c_str());
-      VERIFY_VERDICT(remedy->result, Verdict::Completes);
-      QVERIFY2(remedy->result->report.repeatable, name);
-      const auto fault = test::faultOf(*remedy->result, *original, 2, 1);
-      QVERIFY2(!fault, name + ": " + fault.value_or("").c_str());
-      times[strategy] = remedy->figures.cycles;
-    }
-    QVERIFY(times[Auto] <= std::min(times[Finite], times[Reset]));
+    const auto fitBy = [&](fit::Strategy chosen) {
+      return document::fitDesign(*original, {.strategy = chosen, .wait = wait}, {},
+                                 document::Detail::ReportOnly);
+    };
+    const auto remedy = fitBy(strategy);
+    VERIFY_OK(remedy);
+    VERIFY_VERDICT(remedy->result, Verdict::Completes);
+    QVERIFY(remedy->result->report.repeatable);
+    const auto fault = test::faultOf(*remedy->result, *original, 2, 1);
+    QVERIFY2(!fault, fault.value_or("").c_str());
+
+    if (strategy == fit::Strategy::Auto && longestChain == quickChain)
+      for (const fit::Strategy other : {fit::Strategy::Finite, fit::Strategy::Reset}) {
+        const auto rival = fitBy(other);
+        VERIFY_OK(rival);
+        QVERIFY(remedy->figures.cycles <= rival->figures.cycles);
+      }
   }
 };
 

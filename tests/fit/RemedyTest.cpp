@@ -473,6 +473,61 @@ private slots:
     QVERIFY(document::listRemedies(*list.remedies[0].result).remedies.empty());
   }
 
+  void refusesAMistypedMark() {
+    for (const char *mark : {"sluice.finit", "sluice.finite = 3", "sluice.strategy = \"fast\""}) {
+      const std::string ir =
+          replaced(exampleText("replay"), "^after_read0)", text("^after_read0) {{{0}}", mark));
+      const SnapshotPtr snapshot = checkText(ir);
+      VERIFY_VERDICT(snapshot, Verdict::Invalid);
+      QCOMPARE(snapshot->report.problems.front().location.line, lineOf(ir, mark));
+    }
+  }
+
+  void fitsADeviceThatAnotherLoads() {
+    const std::string ir = replaced(
+        replaced(exampleText("gather"), "aie.device(npu1_1col)", "aie.device(npu2_1col) @inner"),
+        "  }\n}", R"(  }
+  aie.device(npu2_1col) @main {
+    aie.runtime_sequence(%in: memref<1536xi32>, %out: memref<2544xi32>) {
+      aiex.configure @inner {
+        aiex.run @sequence(%in, %out) : (memref<1536xi32>, memref<2544xi32>)
+      }
+    }
+  }
+})");
+    const SnapshotPtr original = checkText(ir);
+    const auto remedy = fitDesign(*original, {.strategy = Strategy::Reset});
+    VERIFY_OK(remedy);
+    VERIFY_VERDICT(remedy->result, Verdict::Completes);
+    QVERIFY(!remedy->lowered && remedy->result->report.repeatable);
+    QVERIFY(document::diff(*original, *remedy->result).data.result ==
+            analysis::DataComparison::Result::Same);
+  }
+
+  void fitsIreesCircularCopies() {
+    const SnapshotPtr original = checkExample("iree_replay");
+    for (const Strategy strategy : {Strategy::Auto, Strategy::Finite, Strategy::Reset}) {
+      const auto remedy = fitDesign(*original, {.strategy = strategy});
+      VERIFY_REMEDY(remedy, original, 1);
+      QCOMPARE(remedy->lowered, strategy == Strategy::Reset);
+      if (strategy == Strategy::Auto)
+        QCOMPARE(peakOf(*remedy->result, evenBank), 6);
+    }
+  }
+
+  void placesNoWaitsAroundCodeThatItCannotSee() {
+    std::string ir = exampleText("matmul");
+    const std::size_t core = ir.find("aie.core");
+    ir.replace(core, ir.find("aie.runtime_sequence") - core,
+               "aie.core(%core) { aie.end } {elf_file = \"core.elf\"}\n");
+    const SnapshotPtr original = checkText(ir);
+    const auto refused = fitDesign(*original, {.strategy = Strategy::Finite});
+    QVERIFY(!refused);
+    QVERIFY2(refused.error().message.find("rest on a guess") != std::string::npos,
+             refused.error().message.c_str());
+    VERIFY_OK(fitDesign(*original, {.strategy = Strategy::Fold}));
+  }
+
   void refusesAnUnknownChannel() {
     const auto refused =
         fitDesign(*checkExample("replay"), {.channels = {{"nobody", Strategy::Finite}}});

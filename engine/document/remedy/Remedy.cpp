@@ -41,6 +41,20 @@ std::string commandLineOf(const Snapshot &snapshot, const FitRequest &request) {
   add("--sequence", options.sequence);
   for (const auto &[index, value] : options.scalars)
     add("--arg", text("{0}={1}", index, value));
+  if (options.allocScheme != passes::AllocationScheme::Automatic)
+    add("--alloc-scheme", options.allocScheme == passes::AllocationScheme::BankAware
+                              ? "bank-aware"
+                              : "basic-sequential");
+  if (options.fork)
+    add("--fork", options.fork == Fork::Iree ? "iree" : "mlir-aie");
+  for (const auto &[kernel, model] : options.kernels) {
+    if (model.cost)
+      add("--kernel-cost", text("{0}={1}", kernel, *model.cost));
+    for (const auto &use : model.acquires)
+      add("--kernel-acquires", text("{0}={1}:{2}", kernel, use.lock, use.value));
+    for (const auto &use : model.releases)
+      add("--kernel-releases", text("{0}={1}:{2}", kernel, use.lock, use.value));
+  }
   if (request.strategy)
     add("--strategy", toString(*request.strategy));
   for (const ChannelChoice &choice : request.channels)

@@ -40,6 +40,12 @@ mlir::LogicalResult SluiceDialect::verifyOperationAttribute(mlir::Operation *op,
     return expectWord(op, attribute, {mark::producer, mark::consumers}, true);
   if (name == mark::mend || name == mark::singleDispatch)
     return expectWord(op, attribute, {}, true);
+  // Lowerings leave attributes of their own, so only a likely slip is refused.
+  constexpr unsigned slip = 2;
+  for (const llvm::StringRef known : {mark::strategy, mark::wait, mark::fold, mark::otherBank,
+                                      mark::finite, mark::mend, mark::singleDispatch})
+    if (name.edit_distance_insensitive(known) <= slip)
+      return op->emitError(name) << " is not known; did you mean " << known << '?';
   return mlir::success();
 }
 
