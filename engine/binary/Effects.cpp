@@ -23,6 +23,12 @@ struct Link {
 /// The BDs that a push reaches, as they stand at that moment.
 using Chain = std::vector<Link>;
 
+/// A ring never ends, so the number of runs that it is pushed with means nothing.
+bool isRing(const Chain &chain) {
+  return std::ranges::any_of(chain,
+                             [&](const Link &link) { return chain.back().bd.next == link.id; });
+}
+
 struct Written {
   std::uint32_t value = 0;
   std::uint32_t mask = 0;
@@ -177,7 +183,8 @@ public:
     };
     if (!push || !other)
       return sameWords(first, second) ? std::nullopt : std::optional(differ(""));
-    if (push->channel != other->channel || push->runs != other->runs || push->token != other->token)
+    if (push->channel != other->channel || (push->runs != other->runs && !isRing(first.chain)) ||
+        push->token != other->token)
       return differ("");
     if (first.controllerId && second.controllerId && first.controllerId != second.controllerId)
       return differ(", under another controller ID");
@@ -386,10 +393,13 @@ std::optional<Difference> compareEffects(const Configuration &first, const Confi
   for (const bool inSecond : {false, true})
     if (const auto flow = inSecond ? flowMissingFrom(first.routing, second.routing)
                                    : flowMissingFrom(second.routing, first.routing))
-      return Difference{text("only the {0} connects {1} to {2}{3}", inSecond ? "second" : "first",
-                             flow->source, flow->destinations.front(),
-                             flow->destinations.size() > 1 ? " and the same others" : ""),
-                        first.location, second.location};
+      return Difference{
+          text("only the {0} connects {1} to {2}{3}", inSecond ? "second" : "first", flow->source,
+               flow->destinations.front(),
+               flow->destinations.size() > 1
+                   ? text(" and {0}", plural(std::ssize(flow->destinations) - 1, "other port"))
+                   : ""),
+          first.location, second.location};
 
   Outcome a = outcomeOf(first);
   Outcome b = outcomeOf(second);

@@ -246,6 +246,7 @@ Result<Commands> decodeCdo(BlobView cdo) {
 
 Blob encodePdi(BlobView cdo) {
   using namespace pdi;
+  using namespace std::string_view_literals;
   constexpr std::uint32_t formatVersion = 0x00040000;
   constexpr std::uint32_t deviceId = 0x14CA8093;
   constexpr std::uint32_t partialImage = 0x50504449;
@@ -253,7 +254,7 @@ Blob encodePdi(BlobView cdo) {
   constexpr std::uint32_t extendedDeviceId = 1;
   constexpr std::uint32_t arrayImageId = 0x1C000000;
   constexpr std::uint32_t cdoAttributes = Partition::type.put(Partition::cdoType) | 6;
-  const WordList name = wordsOf(viewOf({"aie_image\0\0", 12}));
+  const WordList name = wordsOf(viewOf("aie_image\0\0\0"sv));
   const auto exact = static_cast<std::uint32_t>(cdo.size() / bytesPerWord);
   const auto padded = static_cast<std::uint32_t>(llvm::alignTo(exact, alignment));
 

@@ -363,7 +363,7 @@ Result<Txn> decodeTxn(BlobView file) {
   for (llvm::StringRef rest = textOf(file); !rest.empty();) {
     const std::optional<std::uint32_t> word = takeHexWord(rest);
     if (!word) {
-      const auto line = std::count(charsOf(file).data(), rest.data(), '\n') + 1;
+      const auto line = std::ranges::count(file.first(file.size() - rest.size()), '\n') + 1;
       return fail(problem::badBinary, "expected a word of eight hexadecimal digits",
                   {static_cast<int>(line), 1});
     }

@@ -238,7 +238,7 @@ Blob partitionSection(Device device, BlobView pdi) {
   storeArray(imageRecord, image::bytes, pdi.size(), appendAligned(blob, pdi));
 
   Blob groupRecord(group::size);
-  store(groupRecord, 0, appendAligned(blob, viewOf({"DPU", 4})));
+  store(groupRecord, 0, appendAligned(blob, Blob{'D', 'P', 'U', 0}));
   groupRecord[group::type] = 1;
   store<std::uint64_t>(groupRecord, group::pdiId, 1);
   storeArray(groupRecord, group::kernelIds, 1, appendAligned(blob, blobOf({{ownKernelId, 0}})));

@@ -118,6 +118,16 @@ private slots:
                  .isEmpty());
   }
 
+  void runsCountUnlessTheChainIsARing() {
+    Bd bd = tileBd(0);
+    const auto pushed = [&](int runs) {
+      return Commands{writeBd(memtile, 0, bd), push(store, 0, false, runs)};
+    };
+    QVERIFY(differenceOf(pushed(1), pushed(3)).contains("3 runs"));
+    bd.next = BdId{0};
+    QCOMPARE(differenceOf(pushed(1), pushed(3)), "");
+  }
+
   void pulsesAndUnpushedBdsCount() {
     const Address control = addressOf(reg::ChannelControl{store});
     const Command release{cmd::MaskWrite{control, 0, 2}};

@@ -47,7 +47,7 @@ public:
 
   template <typename T>
   [[nodiscard]] T get(std::size_t offset) const {
-    T value{};
+    T value;
     std::memcpy(static_cast<void *>(&value), m_bytes + offset, sizeof(T));
     return value;
   }
@@ -194,8 +194,9 @@ private:
       const Buffer buffer = mappedAt(packet.get<std::uint64_t>(at));
       outputs.emplace_back(buffer, save("out" + index, ""));
       const std::string assignment = index + "=";
-      words.insert(words.end(), {"--in", assignment + save("in" + index, contentsOf(buffer)),
-                                 "--out", assignment + outputs.back().second});
+      const std::string input = save("in" + index, contentsOf(buffer));
+      words.insert(words.end(),
+                   {"--in", assignment + input, "--out", assignment + outputs.back().second});
     }
     if (!succeeds(words))
       return false;
