@@ -26,6 +26,13 @@ bool has(const Problems &problems, ProblemKind kind) {
   return std::ranges::count(problems, kind, &Problem::kind) > 0;
 }
 
+constexpr int dispatchesToRepeat = 3;
+
+/// As against a shortage or a warning.
+bool concernsRunning(const Problem &problem) {
+  return problem.kind.verdict > Verdict::DoesNotFit && problem.kind.verdict < Verdict::Completes;
+}
+
 /// Applies the verdict rule to a run with the least buffering, and to one in which all that can
 /// happen does.
 class Judge {
@@ -252,31 +259,33 @@ private:
   Report m_report;
 };
 
-Checked checkDispatches(const Program &program, const sim::Settings &settings) {
-  Checked checked{sim::simulate(program, settings)};
-  Report &report = checked.report = Judge(program, settings, checked.trace).judge();
+Report reportOn(const Program &program, const sim::Settings &settings, const Trace &least) {
+  Report report = Judge(program, settings, least).judge();
   report.problems.insert(report.problems.begin(), program.problems.begin(), program.problems.end());
   report.verdict = verdictOf(report.problems);
-  return checked;
+  return report;
 }
 
 /// The state after a dispatch can take several to come round, as when rings end in mid-lap.
 void checkLaterDispatches(const Program &program, sim::Settings settings, Report &report) {
-  settings.dispatches = 3;
-  Checked later = checkDispatches(program, settings);
-  report.repeatable = later.report.verdict >= report.verdict;
-  if (report.repeatable)
-    return;
-  Problem cause = *std::ranges::min_element(
-      later.report.problems, {}, [](const Problem &found) { return found.kind.verdict; });
-  const bool stuck = later.trace.outcome == Outcome::Stuck;
-  cause.message =
-      text("{0} in the same context {1}: {2}",
-           stuck ? text("dispatch {0}", later.trace.dispatches.size()) : "a later dispatch",
-           later.report.verdict == Verdict::Undecided ? "cannot be decided"
-           : stuck                                    ? "hangs"
-                                                      : "can go wrong",
-           cause.message);
+  settings.dispatches = dispatchesToRepeat;
+  const Trace later = sim::simulate(program, settings);
+  Problem cause;
+  if (later.outcome == Outcome::Stuck) {
+    cause = explainHang({program, later, later}, settings.kernels).problem;
+    cause.message = text("dispatch {0} in the same context can hang: {1}", later.dispatches.size(),
+                         cause.message);
+  } else {
+    Problems found = Judge(program, settings, later).judge().problems;
+    std::erase_if(found, [](const Problem &one) { return !concernsRunning(one); });
+    report.repeatable = found.empty();
+    if (found.empty())
+      return;
+    cause =
+        *std::ranges::min_element(found, {}, [](const Problem &one) { return one.kind.verdict; });
+    cause.message = text("a later dispatch in the same context {0}: {1}",
+                         cause.isError() ? "can go wrong" : "cannot be decided", cause.message);
+  }
   cause.kind = problem::laterDispatch;
   cause.moment.reset();
   for (Note &note : cause.notes)
@@ -291,17 +300,13 @@ Checked check(const Program &program, const sim::Settings &settings) {
   least.buffering = sim::Buffering::Least;
   least.patientFirmware = false;
   least.timingSeed = 0;
-  Checked checked = checkDispatches(program, least);
-  Report &report = checked.report;
+  Checked checked{sim::simulate(program, least)};
+  Report &report = checked.report = reportOn(program, least, checked.trace);
   const Trace &trace = checked.trace;
 
-  const bool runsSafely =
-      program.sequence && std::ranges::none_of(report.problems, [](const Problem &found) {
-        return found.kind.verdict > Verdict::DoesNotFit && found.kind.verdict < Verdict::Completes;
-      });
-  if (!runsSafely)
+  if (!program.sequence || std::ranges::any_of(report.problems, concernsRunning))
     report.repeatable = false;
-  else if (settings.dispatches >= 3)
+  else if (settings.dispatches >= dispatchesToRepeat)
     report.repeatable = true;
   else if (!report.repeatable)
     checkLaterDispatches(program, least, report);

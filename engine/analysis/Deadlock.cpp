@@ -218,7 +218,11 @@ private:
   [[nodiscard]] Lead busy(AgentId agent) const {
     if (stallOf(agent))
       return agent;
-    return Problem{problem::eventLimit, text("{0} runs on for ever", m_narrator.name(agent))};
+    if (!m_trace.atRest)
+      return Problem{problem::eventLimit, text("{0} runs on for ever", m_narrator.name(agent))};
+    return Problem{problem::channelHalted,
+                   text("{0} loops over BDs of no words", m_narrator.name(agent)),
+                   m_narrator.locationOf({agent, 0, Phase::Begun})};
   }
 
   [[nodiscard]] Problem wasReset(const sim::ChannelTrace &channel) const {

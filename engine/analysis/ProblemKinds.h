@@ -25,7 +25,8 @@ inline constexpr ProblemKind notConnected{"not-connected", Verdict::Deadlock};
 inline constexpr ProblemKind lockNeverReleased{"lock-never-released", Verdict::Deadlock};
 /// Channels and cores wait for each other in a circle. More buffers or another order may break it.
 inline constexpr ProblemKind waitCycle{"wait-cycle", Verdict::Deadlock};
-/// The sequence waits for a channel that has halted, or was reset and not started again.
+/// The sequence waits for a channel that has halted, loops over empty BDs, or was reset and not
+/// started again.
 inline constexpr ProblemKind channelHalted{"channel-halted", Verdict::Deadlock};
 
 /// The sequence finishes only if the streams hold more words than they are known to.

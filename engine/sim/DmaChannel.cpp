@@ -40,6 +40,7 @@ void DmaChannel::push(const cmd::Push &push, StepIndex step) {
   Task task{step, push.first, push.runs, push.token, m_fabric.now()};
   m_loopTargets.push_back(m_bds.recordChain(m_channel.tile, task));
   trace().tasks.push_back(task);
+  m_tokensOwed += push.token ? 1 : 0;
   if (m_phase == Phase::Idle)
     m_fabric.scheduler.wake(*this);
 }
@@ -59,6 +60,7 @@ void DmaChannel::reset(StepIndex step) {
       task.firstRun = task.endRun = runIndex() + 1;
   }
   m_loopTargets.clear();
+  m_tokensOwed = 0;
   m_phase = Phase::Idle;
   m_busyUntil = m_fabric.now();
   m_packetOpen = false;
@@ -71,6 +73,7 @@ void DmaChannel::reset(StepIndex step) {
 void DmaChannel::takeToken(StepIndex step) {
   trace().tasks[m_tokens.front()].awaitedBy = step;
   m_tokens.pop_front();
+  m_tokensOwed = std::max(m_tokensOwed - 1, 0);
 }
 
 bool DmaChannel::runsEndlessTask() const {
@@ -107,6 +110,7 @@ void DmaChannel::resume() {
       goesOn = m_fabric.now() >= m_busyUntil && finishRun();
       break;
     case Phase::Halted:
+    case Phase::Spinning:
       return;
     }
   }
@@ -169,6 +173,9 @@ bool DmaChannel::load() {
       m_phase = Phase::Halted;
       return false;
     }
+    if (m_stored->clearedFor && bd.iteration.wrap > 1)
+      return halt(
+          {problem::notModelled, "a BD whose iteration two channels advance is not modelled"});
     m_stored->clearedFor = this;
     m_stored->acquired = bd.acquire ? &m_fabric.locks[bd.acquire->lock] : nullptr;
     m_stored->released = bd.release ? &m_fabric.locks[bd.release->lock] : nullptr;
@@ -328,7 +335,17 @@ bool DmaChannel::finishRun() {
   m_link = task.endless ? m_loopTargets.front() : task.chainBegin;
   if (!task.endless && --m_runsLeft <= 0)
     endTask();
+  else if (task.endless && bd.length == Words(0) && chainIsInert())
+    m_phase = Phase::Spinning;
   return true;
+}
+
+bool DmaChannel::chainIsInert() const {
+  return std::ranges::all_of(m_fabric.trace.chainOf(trace().tasks[m_task]),
+                             [&](BdVersionIndex version) {
+                               const Bd &bd = *m_fabric.trace.bds[raw(version)].bd;
+                               return bd.length == Words(0) && !bd.acquire && !bd.release;
+                             });
 }
 
 void DmaChannel::endTask() {

@@ -28,6 +28,8 @@ public:
   [[nodiscard]] bool hasToken() const { return !m_tokens.empty(); }
   void takeToken(StepIndex step);
   void dropTokens() { m_tokens.clear(); }
+  /// Whether, under some timing, a token may be yet to leave.
+  [[nodiscard]] bool owesTokens() const { return m_tokensOwed > 0; }
   /// Tasks that are queued or running.
   [[nodiscard]] int pendingTasks() const { return static_cast<int>(m_loopTargets.size()); }
   [[nodiscard]] bool runsEndlessTask() const;
@@ -48,11 +50,25 @@ public:
   [[nodiscard]] std::uint64_t stateHash() const;
 
 private:
-  enum class Phase : std::uint8_t { Idle, Load, Acquire, Open, Header, Move, Finish, Halted };
+  enum class Phase : std::uint8_t {
+    Idle,
+    Load,
+    Acquire,
+    Open,
+    Header,
+    Move,
+    Finish,
+    Halted,
+    Spinning
+  };
 
   [[nodiscard]] ChannelTrace &trace() const { return m_fabric.trace.channels[id().index]; }
   [[nodiscard]] int runIndex() const { return static_cast<int>(trace().runs.size()) - 1; }
-  [[nodiscard]] bool hasOpenRun() const { return m_phase > Phase::Load; }
+  [[nodiscard]] bool hasOpenRun() const {
+    return m_phase > Phase::Load && m_phase != Phase::Spinning;
+  }
+  /// Whether the running chain neither moves a word nor touches a lock.
+  [[nodiscard]] bool chainIsInert() const;
   [[nodiscard]] SourceLocation location() const;
 
   /// Each of these returns whether the channel can go on at once.
@@ -81,6 +97,8 @@ private:
   std::deque<int> m_loopTargets;
   /// The tasks whose tokens the firmware has not yet taken.
   std::deque<int> m_tokens;
+  /// Asked for since the last reset, and not yet taken.
+  int m_tokensOwed = 0;
   int m_task = 0;
   std::int64_t m_runsLeft = 0;
   /// Into Trace::chains.

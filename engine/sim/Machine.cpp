@@ -94,9 +94,15 @@ void Machine::awaitDispatch() {
 void Machine::beforeIntervening() {
   if (m_loading)
     return;
-  if (m_fabric.settings.patientFirmware)
+  if (m_fabric.settings.patientFirmware &&
+      !std::ranges::count(m_fabric.trace.faults, problem::eventLimit, &Problem::kind)) {
     settle();
-  else if (!m_fabric.scheduler.atRest() || m_fabric.network.holdsBackSenders())
+    if (!m_fabric.scheduler.atRest())
+      m_fabric.report({problem::eventLimit,
+                       "this command changes the array while part of it runs on without end",
+                       m_fabric.trace.commands.back().command->location});
+  }
+  if (!m_fabric.scheduler.atRest() || m_fabric.network.holdsBackSenders())
     m_fabric.trace.exhaustive = false;
 }
 
@@ -319,10 +325,12 @@ void Machine::writeControl(ChannelId channel, std::uint32_t value, std::uint32_t
   } else if (slot.engine && Control::reset.get(control)) {
     beforeIntervening();
     slot.engine->reset(currentStep());
-  } else if (slot.engine && slot.engine->pendingTasks() > 0 && control != slot.registers.control) {
+  } else if (const std::uint32_t changed =
+                 (control ^ slot.registers.control) & ~Control::reset.mask();
+             slot.engine && changed != 0) {
     // A token takes the controller ID that stands when its task ends.
-    if (Control::controllerId.get(slot.registers.control) != 0)
-      notModelled(text("changing the control register of {0} while it is busy", channel));
+    if (slot.engine->owesTokens() || (changed & ~Control::controllerId.mask()) != 0)
+      notModelled(text("changing the control register of {0} while it may be busy", channel));
   }
   slot.registers.control = control;
 }
@@ -354,33 +362,26 @@ void Machine::writeMemory(const reg::DataMemory &word, std::uint32_t value, std:
   beforeIntervening();
   const bool wasKnown = endian::read32le(&memory.known[at]) == allKnown;
   const std::uint32_t old = endian::read32le(&memory.bytes[at]);
-  // With data off, only memory that steers a core is kept up to date.
-  const bool isCurrent = m_fabric.movesData() || word.tile.kind() == TileKind::Core;
-  if (wasKnown && isCurrent && merged(old, value, mask) == old)
-    return;
   endian::write32le(&memory.bytes[at], merged(old, value, mask));
   if (mask == allBits)
     endian::write32le(&memory.known[at], allKnown);
-  if (!m_loading)
+  if (!m_loading && !(wasKnown && merged(old, value, mask) == old))
     m_fabric.trace.memoryWrites.push_back({currentStep(), word.tile, Bytes(at)});
 }
 
 void Machine::writeSwitch(Address address, std::uint32_t value, std::uint32_t mask) {
-  const int generation = m_fabric.network.generation();
-  const bool wasSet = m_fabric.network.readRegister(address) & mask;
-  m_fabric.network.writeRegister(address, value, mask);
-  if (m_loading || generation == m_fabric.network.generation())
+  const std::uint32_t old = m_fabric.network.readRegister(address);
+  if (merged(old, value, mask) == old)
     return;
-  // Laying a new route is safe while no sender has looked for one.
-  const bool sendersBegan = std::ranges::any_of(m_channels, [](const auto &entry) {
-    const DmaChannel *engine = entry.second.engine.get();
-    return engine && engine->hasSent();
-  });
-  if (wasSet && sendersBegan)
-    notModelled("changing a route that may be in use");
-  for (auto &[channel, slot] : m_channels)
-    if (slot.engine && slot.engine->facesDeadEnd())
-      notModelled("laying a route for a channel that has already begun to send");
+  beforeIntervening();
+  m_fabric.network.writeRegister(address, merged(old, value, mask));
+  // Adding a route is safe while nothing has looked for it.
+  for (const auto &[channel, slot] : m_channels) {
+    const DmaChannel *engine = slot.engine.get();
+    if (engine && (engine->facesDeadEnd() || engine->owesTokens() ||
+                   ((old & mask) != 0 && engine->hasSent())))
+      notModelled("changing routes while they may be in use");
+  }
 }
 
 void Machine::writeOther(Address address, std::uint32_t value) {

@@ -90,11 +90,9 @@ std::uint32_t Network::readRegister(Address address) const {
   return found == m_routing.registers.end() ? 0 : found->second;
 }
 
-void Network::writeRegister(Address address, std::uint32_t value, std::uint32_t mask) {
-  std::uint32_t &contents = m_routing.registers[address];
-  const std::uint32_t updated = (contents & ~mask) | (value & mask);
-  if (std::exchange(contents, updated) != updated)
-    forgetPaths();
+void Network::writeRegister(Address address, std::uint32_t value) {
+  m_routing.registers[address] = value;
+  forgetPaths();
 }
 
 void Network::forgetPaths() {

@@ -67,7 +67,7 @@ public:
   /// Replaces all routes, and discards the words in them.
   void load(const Configuration &configuration);
   [[nodiscard]] std::uint32_t readRegister(Address address) const;
-  void writeRegister(Address address, std::uint32_t value, std::uint32_t mask);
+  void writeRegister(Address address, std::uint32_t value);
   /// Changes whenever a Path may have.
   [[nodiscard]] int generation() const { return m_generation; }
 
