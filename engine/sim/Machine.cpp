@@ -328,8 +328,14 @@ void Machine::writeControl(ChannelId channel, std::uint32_t value, std::uint32_t
   } else if (const std::uint32_t changed =
                  (control ^ slot.registers.control) & ~Control::reset.mask();
              slot.engine && changed != 0) {
-    // A token takes the controller ID that stands when its task ends.
-    if (slot.engine->owesTokens() || (changed & ~Control::controllerId.mask()) != 0)
+    // A token takes the controller ID that stands when its task ends. Patient firmware shows one
+    // that can leave too early; nothing shows one that can leave too late.
+    const bool owesTokens = slot.engine->owesTokens();
+    if (owesTokens)
+      beforeIntervening();
+    const PacketId controller{static_cast<int>(Control::controllerId.get(control))};
+    if ((owesTokens && !m_fabric.network.deliversToken(channel.tile, controller)) ||
+        (changed & ~Control::controllerId.mask()) != 0)
       notModelled(text("changing the control register of {0} while it may be busy", channel));
   }
   slot.registers.control = control;
