@@ -190,9 +190,14 @@ Result<Problems> allocate(mlir::ModuleOp module, const LowerOptions &options) {
 }
 
 Result<Lowered> lower(mlir::ModuleOp module, const LowerOptions &options) {
-  return lowerAmdaie(module, options.device).and_then([&] {
-    return Lowering(module, options).run();
-  });
+  const bool isIrees = module.getOps<aie::DeviceOp>().empty();
+  Result<Lowered> lowered =
+      lowerAmdaie(module, options.device).and_then([&] { return Lowering(module, options).run(); });
+  // What mlir-aie would make of a design does not concern those who compile it with IREE.
+  if (lowered && isIrees)
+    std::erase_if(lowered->program.problems,
+                  [](const Problem &found) { return found.kind == problem::compilerDiffers; });
+  return lowered;
 }
 
 } // namespace sluice::passes

@@ -190,7 +190,8 @@ private slots:
     const cmd::WriteBd write = inSequence<cmd::WriteBd>(snapshot).at(0);
     QCOMPARE(raw(write.id), 25);
     QCOMPARE(encodeBd({0, 1}, *write.bd)[1], (0x80000U + 4096) / 4);
-    QVERIFY(findProblem(*snapshot, "compiler-differs"));
+    QVERIFY(summaryOf(*snapshot).contains("write {bd_id = 25 : i32}"));
+    QVERIFY(summaryOf(*snapshot).contains("memory of its west neighbour"));
   }
 
   void loopsAndViewsFollowAScalarArgument() {

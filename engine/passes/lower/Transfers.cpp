@@ -46,11 +46,14 @@ bool isControllerId(PacketId id) {
   return llvm::any_of(llvm::seq(rowCount), [&](int row) { return controllerIdOf({0, row}) == id; });
 }
 
-/// The IDs that the memcpys of a sequence name, on whichever shim.
-BdPool::Ids memcpyIdsAround(mlir::Operation *op) {
+/// The IDs that the memcpys of the sequence around `op` name on one shim.
+BdPool::Ids memcpyIdsOn(TileId tile, const DeviceIndex &device, mlir::Operation *op) {
   BdPool::Ids ids;
   op->getParentOfType<aie::RuntimeSequenceOp>()->walk([&](aiex::MemcpyOp memcpy) {
-    if (memcpy.getId() >= 0 && memcpy.getId() < shimBds)
+    auto allocation = llvm::dyn_cast_if_present<aie::ShimDmaAllocationOp>(
+        device.lookUp(memcpy.getMetadataAttr().getAttr()));
+    if (allocation && aie::tileIdOf(allocation.getTile()) == tile && memcpy.getId() >= 0 &&
+        memcpy.getId() < shimBds)
       ids.set(memcpy.getId());
   });
   return ids;
@@ -144,12 +147,13 @@ void Transfers::write(aiex::MemcpyOp op, const Bd &bd, cmd::Push push) {
 /// The further IDs belong to the memcpy's own, so that they are free whenever it is.
 void Transfers::emitSlices(aiex::MemcpyOp op, Bd bd, cmd::Push whole) {
   TileBds &bds = bdsOf(whole.channel.tile);
+  if (!bds.memcpyIds)
+    bds.memcpyIds = memcpyIdsOn(whole.channel.tile, m_emitter.device(), op);
   std::vector<BdId> &ids = bds.slices.try_emplace(whole.first, 1, whole.first).first->second;
   const bool iterates = bd.iteration.wrap > 1;
   for (std::int64_t done = 0, slice = 0; done < whole.runs; done += maxIterations, ++slice) {
     if (slice == std::ssize(ids))
-      ids.push_back(
-          bds.pool.take(idsOf(bankOf(whole.channel)), bds.reserved | memcpyIdsAround(op)));
+      ids.push_back(bds.pool.take(idsOf(bankOf(whole.channel)), bds.reserved | *bds.memcpyIds));
     const std::int64_t runs = std::min(maxIterations, whole.runs - done);
     bd.iteration.wrap = iterates ? runs : 1;
     write(op, bd, {whole.channel, ids[slice], runs, whole.token && done + runs == whole.runs});
@@ -243,6 +247,13 @@ Transfers::Task *Transfers::configure(const TaskSource &source) {
     m_emitter.emit(op, cmd::WriteBd{channel.tile, id, std::make_shared<const Bd>(bd)});
     applyOffsetParameter(m_emitter, op, channel.tile, id);
   }
+  if (channel.tile.kind() == TileKind::Memtile && m_emitter.device().target().chip == Chip::Npu1 &&
+      !std::exchange(bdsOf(channel.tile).warnedOfAddresses, true))
+    m_emitter.report(
+        source.op, problem::compilerDiffers,
+        text("mlir-aie up to August 2026 points the tasks of {0} at the memory of its west "
+             "neighbour; compile what export --mlir writes",
+             channel.tile));
   m_values.bind(source.op->getResult(0), TaskIndex{static_cast<int>(m_tasks.size())});
   return &m_tasks.emplace_back(std::move(task));
 }
@@ -287,7 +298,7 @@ BdId Transfers::takeId(aie::DmaBdOp op, ChannelId channel, TileBds &bds) {
   const BdRange range = idsOf(bankOf(channel));
   const BdId theirs = BdPool(bds.pool).take({BdId{0}, range.count});
   const BdId id = bds.pool.take(range, bds.reserved);
-  if (id != theirs && id < firstOverflowBdId && !std::exchange(bds.warned, true))
+  if (id != theirs && id < firstOverflowBdId && !std::exchange(bds.warnedOfIds, true))
     m_emitter.report(
         op, problem::compilerDiffers,
         text("mlir-aie up to August 2026 gives this BD an ID that {0}; write "

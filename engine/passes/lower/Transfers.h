@@ -36,7 +36,10 @@ private:
     BdPool pool;
     /// For each ID of a memcpy that had to be sliced, the IDs of its further slices.
     std::map<BdId, std::vector<BdId>> slices;
-    bool warned = false;
+    /// Those that memcpys name. Found when the first is sliced.
+    std::optional<BdPool::Ids> memcpyIds;
+    bool warnedOfIds = false;
+    bool warnedOfAddresses = false;
   };
 
   /// What the four ops that configure a task have in common.
