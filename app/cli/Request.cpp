@@ -102,8 +102,9 @@ bool readLockUse(llvm::StringRef given, std::vector<sim::KernelModel::LockUse> &
          (readInteger(amount, use.value) && use.value > 0 && use.value <= maxLockValue);
 }
 
-void addDesignOptions(OptionAdder add, document::Options &options) {
+void addDesignOptions(OptionAdder add, Request &request) {
   using llvm::StringRef;
+  document::Options &options = request.options;
   add.symbol("--device", "The aie.device, if there are several", options.device);
   add.symbol("--sequence", "The runtime sequence, if there are several", options.sequence);
   add.pairs("--arg", "N=VALUE", "The value of the sequence's scalar argument N, counted from 0",
@@ -113,8 +114,9 @@ void addDesignOptions(OptionAdder add, document::Options &options) {
             });
   add.value("--dispatches", text("1..{0}", maxDispatches), "How often the sequence runs in a row",
             [&](StringRef given) {
-              return readInteger(given, options.dispatches) && options.dispatches >= 1 &&
-                     options.dispatches <= maxDispatches;
+              const bool isNumber = readInteger(given, options.dispatches);
+              request.dispatches = options.dispatches;
+              return isNumber && options.dispatches >= 1 && options.dispatches <= maxDispatches;
             });
   add.choice<passes::AllocationScheme>(
       "--alloc-scheme", "As given to aiecc", options.allocScheme,
@@ -219,7 +221,7 @@ void addCommands(CLI::App &app, Request &request) {
         ->required();
     add.path("--with", "The other half of a binary pair, or the IR's xclbin",
              request.file.companion);
-    addDesignOptions(add, request.options);
+    addDesignOptions(add, request);
     return add;
   };
   commandOnFile(Verb::Check, "check", "Give the verdict, the problems and the peak use of BD IDs");
@@ -288,6 +290,8 @@ Result<Request> parseRequest(std::span<const char *const> arguments) {
   } catch (const CLI::CallForHelp &) {
     return Request{.help = llvm::StringRef(app.help()).rtrim().str()};
   } catch (const CLI::ParseError &error) {
+    if (app.get_subcommands().empty() && app.remaining_size() > 0)
+      return badUsage(app, text("there is no command '{0}'", app.remaining().front()));
     return badUsage(app, error.what());
   }
   if (request.verb == Verb::Help)

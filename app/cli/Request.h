@@ -39,6 +39,8 @@ struct Request {
   /// For diff.
   InputFile other;
   document::Options options;
+  /// Empty unless it was given.
+  std::optional<int> dispatches;
 
   /// Of fit and selftest.
   std::filesystem::path output;

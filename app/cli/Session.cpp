@@ -3,7 +3,6 @@
 #include "engine/document/Files.h"
 #include "engine/document/HostBuffers.h"
 #include "engine/document/ProblemKinds.h"
-#include "engine/document/deploy/ProblemKinds.h"
 #include "engine/document/deploy/Selftest.h"
 #include "engine/target/Text.h"
 
@@ -215,6 +214,10 @@ Result<void> Session::writeExports(const Snapshot &snapshot) {
       return tl::unexpected(bytes.error());
     if (format == document::ExportFormat::Txn)
       m_output.set("txn_bytes", std::ssize(*bytes));
+    // Plain IR starts with a comment if its generation was a guess.
+    if (llvm::StringRef remark = *bytes;
+        format == document::ExportFormat::Mlir && remark.consume_front("// "))
+      m_output.line(remark.split('\n').first);
     files.push_back({path, std::move(*bytes)});
   }
   for (const document::File &file : files)
@@ -239,9 +242,16 @@ Result<void> Session::writeOutput(const Snapshot &snapshot, ArgumentIndex argume
 }
 
 Result<void> Session::simulateData(const Snapshot &snapshot, document::HostBuffers inputs) {
+  for (const ArgumentIndex argument : llvm::make_first_range(m_request.outputs))
+    if (snapshot.program.arguments[raw(argument)].size > document::maxFileSize)
+      return fail(problem::inputTooLarge,
+                  text("host buffer {0} is larger than {1} MiB, the most that Sluice saves",
+                       argument, document::maxFileSize.count >> 20));
   sim::Trace trace = document::simulateData(snapshot, std::move(inputs));
   if (trace.outcome != sim::Outcome::Finished || trace.dispatches.empty()) {
     const Verdict verdict = std::min(snapshot.report.verdict, Verdict::Undecided);
+    if (verdictOf(trace.faults) == Verdict::Invalid)
+      return tl::unexpected(trace.faults.front());
     Problem unfinished{{problem::noOutput.code, verdict},
                        "no output is written, since the sequence does not finish"};
     for (const Problem &fault : trace.faults)
@@ -325,7 +335,7 @@ ExitCode Session::diff(const Snapshot &first, const Snapshot &second) {
   if (std::min(first.report.verdict, second.report.verdict) == Verdict::Invalid)
     return ExitCode::Invalid;
 
-  const document::Difference difference = document::diff(first, second);
+  const document::Difference difference = document::diff(first, second, {}, m_request.dispatches);
   const analysis::DataComparison &data = difference.data;
   struct Reading {
     const char *key;
@@ -405,7 +415,7 @@ ExitCode Session::selftest() {
   if (result.passed)
     return ExitCode::Success;
   return m_output.failWith(
-      {problem::runFailed, text("the self-test did not pass; {0} says why", path.native())});
+      {problem::selftestFailed, text("the self-test did not pass; {0} says why", path.native())});
 }
 
 } // namespace sluice::cli

@@ -26,7 +26,9 @@ struct Difference {
   Figures second;
 };
 
-/// Compares the data over the first's dispatches, with its kernel models.
-Difference diff(const Snapshot &first, const Snapshot &second, const std::stop_token &stop = {});
+/// Compares the data with the first's kernel models. By default that covers at least three
+/// dispatches, since the state that one leaves can spoil the next.
+Difference diff(const Snapshot &first, const Snapshot &second, const std::stop_token &stop = {},
+                std::optional<int> dispatches = {});
 
 } // namespace sluice::document

@@ -93,8 +93,15 @@ Result<std::string> plainIrOf(const Snapshot &snapshot, ExportOptions options,
   const bool optimizes = options.optimize && program->sequence;
   if (optimizes)
     program->sequence = binary::optimizedSequence(*program);
+  const bool guessed = !snapshot.options.syntax && !parsed->syntaxIsCertain;
   return passes::plainIrOf(*parsed->module, *lowered, *program,
-                           {snapshot.options.syntax.value_or(parsed->syntax), optimizes});
+                           {snapshot.options.syntax.value_or(parsed->syntax), optimizes})
+      .map([&](std::string plain) {
+        if (guessed)
+          plain.insert(0, "// This is the syntax of August 2026, as the input does not show its "
+                          "own. For an older mlir-aie, export with --syntax 2026-03.\n");
+        return plain;
+      });
 }
 
 /// A static chain that mlir-aie has no words for can still be written by the sequence, in raw BDs.

@@ -106,7 +106,6 @@ public:
     // Several starts may run one BD.
     const auto repeated = std::ranges::unique(m_snapshot.transfers, {}, &Transfer::location);
     m_snapshot.transfers.erase(repeated.begin(), repeated.end());
-    m_snapshot.kernels.assign(m_kernels.begin(), m_kernels.end());
   }
 
 private:
@@ -128,9 +127,6 @@ private:
     else if (edit::isWait(op) || edit::isReset(op))
       m_snapshot.markers.push_back(
           {edit::isReset(op) ? Marker::Kind::Reset : Marker::Kind::Wait, ir::locationOf(op)});
-    else if (auto function = llvm::dyn_cast<mlir::func::FuncOp>(op);
-             function && function.isExternal())
-      m_kernels.insert(function.getName().str());
   }
 
   void enter(aie::DeviceOp device) {
@@ -285,7 +281,6 @@ private:
   int m_device = 0;
   llvm::DenseMap<mlir::StringAttr, mlir::Operation *> m_allocations;
   llvm::DenseMap<mlir::Type, Layout> m_layouts;
-  std::set<std::string> m_kernels;
 };
 
 std::string_view whyRawIsFixed(const Snapshot &snapshot) {
@@ -382,6 +377,15 @@ void countRuns(Snapshot &snapshot) {
 }
 
 } // namespace
+
+std::vector<std::string> kernelsOf(mlir::ModuleOp module) {
+  std::set<std::string> names;
+  module.walk([&](mlir::func::FuncOp function) {
+    if (function.isExternal())
+      names.insert(function.getName().str());
+  });
+  return {names.begin(), names.end()};
+}
 
 void outlineSource(const ir::Source &parsed, Snapshot &snapshot) {
   SourceOutliner(parsed, snapshot).run();

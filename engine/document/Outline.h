@@ -5,7 +5,10 @@
 
 namespace sluice::document {
 
-/// Fills in the transfers, markers, buffers, locks and kernels as the text has them. `parsed` has a
+/// The functions that have no body, sorted by name.
+std::vector<std::string> kernelsOf(mlir::ModuleOp module);
+
+/// Fills in the transfers, markers, buffers and locks as the text has them. `parsed` has a
 /// map, and is not lowered yet.
 void outlineSource(const ir::Source &parsed, Snapshot &snapshot);
 

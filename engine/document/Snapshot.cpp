@@ -75,6 +75,9 @@ private:
       files.push_back({source.companion->path.filename(), binary::viewOf(source.companion->bytes)});
     return binary::importProgram(files).map([&](binary::Imported imported) {
       m_snapshot.listing = std::move(imported.listing);
+      // A binary declares no shapes, so a host buffer may be larger than what the sequence touches.
+      for (Argument &argument : imported.program.arguments)
+        argument.layout.shape.clear();
       return std::move(imported.program);
     });
   }
@@ -90,6 +93,8 @@ private:
     if (!m_parsed.module)
       return takeFirstError();
     m_snapshot.devices = passes::outlineOf(*m_parsed.module);
+    if (m_detail == Detail::Full || !m_snapshot.options.kernels.empty())
+      findKernels();
     if (m_detail == Detail::Full)
       outlineSource(m_parsed, m_snapshot);
     if (verdictOf(m_parsed.problems) == Verdict::Invalid)
@@ -102,6 +107,15 @@ private:
           m_snapshot.sequence = std::move(lowered.sequence);
           return fit::expand(std::move(lowered.program), lowered.directives, m_settings);
         });
+  }
+
+  void findKernels() {
+    const std::vector<std::string> &known = m_snapshot.kernels = kernelsOf(*m_parsed.module);
+    for (const std::string &name : llvm::make_first_range(m_snapshot.options.kernels))
+      if (!llvm::is_contained(known, name))
+        m_parsed.problems.push_back(
+            {problem::unknownKernel, text("there is no kernel {0}; the file has {1}", name,
+                                          known.empty() ? "none" : llvm::join(known, ", "))});
   }
 
   tl::unexpected<Problem> takeFirstError() {
@@ -235,11 +249,14 @@ Figures figuresOf(const Snapshot &snapshot) {
   return figures;
 }
 
-Difference diff(const Snapshot &first, const Snapshot &second, const std::stop_token &stop) {
+Difference diff(const Snapshot &first, const Snapshot &second, const std::stop_token &stop,
+                std::optional<int> dispatches) {
+  constexpr int usualDispatches = 3;
+  sim::Settings settings = settingsOf(first.options, stop);
+  settings.dispatches = dispatches.value_or(std::max(settings.dispatches, usualDispatches));
   Difference difference{.first = figuresOf(first), .second = figuresOf(second)};
   if (first.hasProgram && second.hasProgram)
-    difference.data =
-        analysis::compareData(first.program, second.program, settingsOf(first.options, stop));
+    difference.data = analysis::compareData(first.program, second.program, settings);
   else
     difference.data.detail =
         text("the {0} schedule cannot be simulated", first.hasProgram ? "second" : "first");

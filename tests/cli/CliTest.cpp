@@ -32,7 +32,7 @@ std::string contents(const QString &path) { return contentsOf(path.toStdString()
 
 #define VERIFY_EXIT(run, code)                                                                     \
   do {                                                                                             \
-    const Run ended = (run);                                                                       \
+    const Run &ended = (run);                                                                      \
     QVERIFY2(ended.exitCode == (code),                                                             \
              QByteArray::number(ended.exitCode) + '\n' + ended.out + ended.err);                   \
   } while (false)
@@ -192,7 +192,7 @@ private slots:
   void exportsWhatFitsWhateverItsVerdict() {
     const QString txn = saved("txn", "old");
     VERIFY_EXIT(cli({"export", replay, "--txn", txn}), 1);
-    VERIFY_EXIT(cli({"export", relayWith("aie.end", "aie.ned"), "--txn", txn}), 2);
+    VERIFY_EXIT(cli({"export", relayWith("%pong : memref", "%pang : memref"), "--txn", txn}), 2);
     QCOMPARE(contents(txn), "old");
     const Run stuck = cli({"export", relayWith("init = 2", "init = 0"), "--txn", txn});
     VERIFY_EXIT(stuck, 0);
@@ -227,6 +227,29 @@ private slots:
     VERIFY_EXIT(cli({"sim", relayWith("init = 2", "init = 0"), "--out", "1=" + temporary("stuck")}),
                 1);
     QVERIFY(!QFile::exists(temporary("stuck")));
+  }
+
+  void takesAPaddedInputForABinary() {
+    VERIFY_EXIT(cli({"export", relay, "--txn", temporary("txn"), "--config", temporary("config")}),
+                0);
+    const auto simulate = [&](std::size_t size) {
+      return cli({"sim", temporary("txn"), "--with", temporary("config"), "--in",
+                  "0=" + saved("in", std::string(size, 'x')), "--out", "1=-"});
+    };
+    QCOMPARE(simulate(4096).out, QByteArray(1024, 'x'));
+    VERIFY_EXIT(simulate(1020), 2);
+  }
+
+  void warnsOfAKernelThatIsNotThere() {
+    QVERIFY(cli({"check", relay, "--kernel-cost", "matmul=5"}).err.contains("[unknown-kernel]"));
+  }
+
+  void comparesLaterDispatchesToo() {
+    const QString once = relayWith("aie.next_bd ^fillPing", "aie.next_bd ^end");
+    const QString twice = saved("twice.mlir", replaced(contents(once), "^fillPing, ^next",
+                                                       "^fillPing, ^next, repeat_count = 1"));
+    VERIFY_EXIT(cli({"diff", relay, twice, "--dispatches", "1"}), 0);
+    VERIFY_EXIT(cli({"diff", relay, twice}), 1);
   }
 
   void findsADifference() {

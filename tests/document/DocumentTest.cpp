@@ -131,9 +131,9 @@ private slots:
   void analysesOnSeveralThreads() {
     std::array<SnapshotPtr, 4> snapshots;
     {
-      std::vector<std::jthread> threads;
-      for (SnapshotPtr &snapshot : snapshots)
-        threads.emplace_back([&] { snapshot = checkExample("replay"); });
+      std::array<std::jthread, snapshots.size()> threads;
+      for (std::size_t i = 0; i < threads.size(); ++i)
+        threads[i] = std::jthread([&snapshots, i] { snapshots[i] = checkExample("replay"); });
     }
     for (const SnapshotPtr &snapshot : snapshots)
       QCOMPARE(figuresOf(*snapshot).peakIds, 34);

@@ -251,6 +251,13 @@ private slots:
     QCOMPARE(outputForCountingInput(*swapped).front(), 32);
   }
 
+  void movesABdWithItsComment() {
+    const SnapshotPtr relay = design("relay");
+    const SnapshotPtr moved =
+        after(relay, Move{at(relay, "// whole"), relay->transfers[1].location, Move::Side::After});
+    QCOMPARE(&transferWith(moved, "(%ping : memref<8x8xi32>)  // whole"), &moved->transfers[1]);
+  }
+
   void duplicatesAndDeletes() {
     const SnapshotPtr relay = design("relay");
     for (const char *needle : {"// whole", low, high, turned, hostIn, hostOut}) {

@@ -36,7 +36,7 @@ int lineOf(std::string_view text, std::string_view needle);
 /// Fails the test, showing the problems, unless a SnapshotPtr has this verdict.
 #define VERIFY_VERDICT(snapshot, expected)                                                         \
   do {                                                                                             \
-    const sluice::document::SnapshotPtr verified = (snapshot);                                     \
+    const sluice::document::SnapshotPtr &verified = (snapshot);                                    \
     QVERIFY2(verified->report.verdict == (expected), sluice::test::summaryOf(*verified));          \
   } while (false)
 

@@ -119,6 +119,7 @@ mlir::Operation *Draft::copy(mlir::OpBuilder &builder, mlir::Operation *op) {
 
 mlir::Operation *Draft::move(mlir::OpBuilder &builder, mlir::Operation *op) {
   mlir::Operation *twin = copy(builder, op);
+  m_editor.moved(op, twin);
   for (mlir::Operation *user : op->getUsers())
     touch(user);
   op->replaceAllUsesWith(twin);
@@ -157,7 +158,7 @@ Result<void> Draft::setPattern(mlir::Operation *op, const Pattern &pattern) {
   if (llvm::isa<aiex::MemcpyOp>(op) || isCopy(op))
     return setListedPattern(op, pattern);
   if (auto fifo = llvm::dyn_cast<aie::FifoOp>(op)) {
-    std::vector<aie::DimensionAttr> dimensions;
+    llvm::SmallVector<aie::DimensionAttr, maxDimensions> dimensions;
     for (const Step &axis : pattern.axes)
       dimensions.push_back(aie::DimensionAttr::get(context(), axis.size, axis.stride));
     fifo.setDimensionsToStreamAttr(aie::DimensionsAttr::get(context(), dimensions));

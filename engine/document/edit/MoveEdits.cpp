@@ -12,7 +12,7 @@ Result<void> moveBd(Draft &draft, aie::DmaBdOp bd, aie::DmaBdOp anchor, Move::Si
   const std::vector<aie::DmaBdOp> old = chainOf(bd).value_or(Chain()).bds;
   if (!llvm::is_contained(old, anchor))
     return refuse("a BD can move only within its chain", bd);
-  mlir::Operation *head = bd->getParentOp();
+
   std::vector<aie::DmaBdOp> order = old;
   std::erase(order, bd);
   order.insert(llvm::find(order, anchor) + (side == Move::Side::After ? 1 : 0), bd);
@@ -32,18 +32,19 @@ Result<void> moveBd(Draft &draft, aie::DmaBdOp bd, aie::DmaBdOp anchor, Move::Si
   for (auto &[place, contents] : moves) {
     mlir::OpBuilder builder(place);
     for (mlir::Operation *op : contents) {
+      mlir::Operation *twin = draft.copy(builder, op);
       // IDs belong to the place in the chain.
-      if (auto twin = llvm::dyn_cast<aie::DmaBdOp>(draft.copy(builder, op))) {
-        twin.setBdIdAttr(place.getBdIdAttr());
-        twin.setNextBdIdAttr(place.getNextBdIdAttr());
+      if (auto moved = llvm::dyn_cast<aie::DmaBdOp>(twin)) {
+        moved.setBdIdAttr(place.getBdIdAttr());
+        moved.setNextBdIdAttr(place.getNextBdIdAttr());
       }
+      draft.editor().moved(op, twin);
     }
   }
   for (const auto &[place, contents] : moves)
     for (mlir::Operation *op : contents)
       draft.erase(op);
-  if (llvm::isa<aie::DmaOp>(head))
-    draft.touch(head);
+
   return {};
 }
 
