@@ -148,6 +148,12 @@ private slots:
     QVERIFY(select("aie.flow(%mem").channel == reader);
     QVERIFY(select("dma_wait").channel == (ChannelId{shim, Direction::S2MM, 0}));
     QVERIFY(!select("module {").tile);
+
+    views.state.selectLine(views.trace().locationOf(views.run(3)).line);
+    QTest::keyClicks(views.canvas, "nn");
+    QVERIFY(views.state.cursor() == views.run(3 + 32).moving);
+    QTest::keyClick(views.canvas, Qt::Key_N, Qt::ShiftModifier);
+    QVERIFY(views.state.cursor() == views.run(3).moving);
   }
 
   void movingStalledAndUnnumberedLookDifferent() {
@@ -162,6 +168,18 @@ private slots:
     QCOMPARE(colourAt(views.canvas, stalled), views.theme.border.rgb());
     QVERIFY(views.canvas->toolTipAt(stalled).contains("waits for lock full0 (is 0, needs 1)"));
     QCOMPARE(colourAt(views.canvas, stalled - QPoint(0, 6)), views.theme.background);
+  }
+
+  void aRunThatIsHeldUpIsHollow() {
+    Views views(test::checkExample("replay"));
+    const ChannelId sender{shim, Direction::MM2S, 0};
+    const sim::BdRun &third = views.trace().find(filler)->runs[2];
+    const QPoint paused = views.pointOf(sender, third.acquired - Cycles(100)) - QPoint(0, 9);
+    const QPoint moving = views.pointOf(sender, third.moving + Cycles(100)) - QPoint(0, 9);
+    QVERIFY(colourAt(views.canvas, paused).lightness() > 220);
+    QVERIFY(views.canvas->toolTipAt(paused).contains("waits to send"));
+    QCOMPARE(colourAt(views.canvas, moving), views.theme.flow(views.state.flowIndexOf(sender)));
+    QVERIFY(views.canvas->toolTipAt(moving).contains("sending 1536 words"));
   }
 
   void wheelDragAndKeysMoveThroughTime() {

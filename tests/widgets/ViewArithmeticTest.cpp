@@ -116,13 +116,13 @@ private slots:
           scale, scale.range, int(ends.size()), [&](int i) { return ends[i]; },
           [&](const Fold &fold) {
             QCOMPARE(fold.first, next);
-            QVERIFY(fold.dense ? scale.widthOf(fold.span) <= 3 * foldPixels
+            QVERIFY(fold.dense ? scale.widthOf(fold.span) <= 3 * scale.foldPixels
                                : fold.end == fold.first + 1);
             next = fold.end;
             ++folds;
           });
       QVERIFY(next == std::ssize(ends) || ends[next - 1] > scale.range.until);
-      QVERIFY(folds <= 3 * scale.width / foldPixels);
+      QVERIFY(folds <= 3 * scale.width / scale.foldPixels);
     }
   }
 

@@ -101,6 +101,17 @@ QPainterPath arrowBetween(const QRectF &from, const QRectF &to, int earlierArrow
   return arrow;
 }
 
+/// Out of the top of a card and back into it, from the right end on.
+QPainterPath loopOver(const QRectF &card, int earlierLoops) {
+  constexpr double width = 24;
+  const double right =
+      std::max(card.left() + width, card.right() - 6 - earlierLoops * (width + 12));
+  const double y = card.top() + 3;
+  QPainterPath loop({right, y});
+  loop.cubicTo({right + 6, y - 26}, {right - width - 6, y - 26}, {right - width, y - 2});
+  return loop;
+}
+
 /// Lays out what fits, most important first: BD gauges, title, memory, lights, channel names.
 void fill(Card &card, const TileUse &tile, double lineHeight) {
   const double padding = card.rect.width() > 70 && card.rect.height() > 60 ? 6 : 3;
@@ -292,8 +303,11 @@ void ArrayLayout::placeWaits(const std::vector<analysis::WaitEdge> &chain) {
     const int repeat = earlier[{edge.waiter, supplier}]++;
     const QRectF &from = cards[edge.waiter].rect;
     Wait wait{.edge = &edge};
-    if (supplier == edge.waiter) {
-      wait.badge = from.topRight() + QPointF(-4 - repeat * (2 * badgeRadius + 2), 3);
+    if (!edge.supplier) {
+      wait.badge = from.topRight() + QPointF(-4, 3);
+    } else if (supplier == edge.waiter) {
+      wait.arrow = loopOver(from, repeat);
+      wait.badge = wait.arrow.pointAtPercent(0.38);
     } else {
       wait.arrow = arrowBetween(from, cards[supplier].rect, repeat);
       wait.badge = wait.arrow.pointAtPercent(0.4);

@@ -67,7 +67,7 @@ public:
   /// One link of a deadlock.
   struct Wait {
     const analysis::WaitEdge *edge;
-    /// Empty where a tile waits for itself or for nobody.
+    /// Empty where nobody can end the wait.
     QPainterPath arrow;
     QPointF badge;
   };

@@ -109,8 +109,9 @@ void ArrayPainter::paintEmptyCard(const ArrayLayout::Card &card) {
   m_painter.setPen(selected ? m_theme.accent : m_theme.pale(m_theme.text, 0.13));
   m_painter.setBrush(Qt::NoBrush);
   m_painter.drawRoundedRect(outlineOf(card.rect), cornerRadius, cornerRadius);
-  m_painter.setFont(m_plain);
-  QRectF room = card.rect.adjusted(5, 3, -3, 0);
+  const bool narrow = card.rect.width() < 40;
+  m_painter.setFont(narrow ? m_small : m_plain);
+  QRectF room = card.rect.adjusted(narrow ? 4 : 6, 3, 0, 0);
   room.setHeight(m_painter.fontMetrics().height());
   paintTitle(card, room, m_theme.pale(m_theme.text, 0.4));
 }
@@ -200,7 +201,8 @@ void ArrayPainter::paintGauge(const ArrayLayout::Card &card, const ArrayLayout::
 }
 
 void ArrayPainter::setLightStyle(Activity activity, const QColor &colour) {
-  const QColor shade = activity == Activity::Idle ? m_theme.pale(colour, 0.35) : colour;
+  const QColor shade =
+      activity == Activity::Idle ? m_theme.pale(colour, m_theme.dark ? 0.5 : 0.35) : colour;
   m_painter.setPen(QPen(shade, 1.2, Qt::SolidLine, Qt::FlatCap, Qt::RoundJoin));
   m_painter.setBrush(activity > Activity::Busy ? m_theme.background : shade);
 }

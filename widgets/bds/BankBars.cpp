@@ -3,8 +3,23 @@
 namespace sluice::widgets {
 namespace {
 
-void addMovingBars(std::vector<Bar> &bars, const sim::Trace &trace, const BankRows &bank,
+/// Adds the parts of `bar` in which `pacer` moves too.
+void addPacedBars(std::vector<Bar> &bars, const Bar &bar, const sim::ChannelTrace &pacer,
+                  const TimeScale &scale) {
+  const TimeRange within{std::max(bar.span.from, scale.range.from),
+                         std::min(bar.span.until, scale.range.until)};
+  const auto endOf = [&](int i) { return pacer.runs[i].ended; };
+  forEachFold(scale, within, int(pacer.runs.size()), endOf, [&](const Fold &fold) {
+    const TimeRange part{std::max(bar.span.from, pacer.runs[fold.first].moving),
+                         std::min(bar.span.until, fold.span.until)};
+    if (part.from < part.until)
+      bars.push_back({bar.row, part, bar.channel, bar.location});
+  });
+}
+
+void addMovingBars(std::vector<Bar> &bars, const Schedule &schedule, const BankRows &bank,
                    const sim::ChannelTrace &channel, const TimeScale &scale) {
+  const sim::Trace &trace = schedule.trace;
   // Enough runs to go once round any ring that fits, or nearly does.
   constexpr int mostSamples = 64;
   const Cycles pixel = scale.lengthOf(1);
@@ -20,8 +35,13 @@ void addMovingBars(std::vector<Bar> &bars, const sim::Trace &trace, const BankRo
       if (!row || run.moving >= stopped)
         continue;
       const TimeRange span = sampled ? fold.span : TimeRange{run.moving, stopped};
+      const auto pacers = fold.dense
+                              ? std::span<const sim::ChannelTrace *const>()
+                              : schedule.pacersOf(channel, index, phasesOf(trace, channel, index));
       int &last = lastBarOfRow[*row];
-      if (fold.dense && last >= 0 && span.from - bars[last].span.until <= pixel) {
+      if (!pacers.empty()) {
+        addPacedBars(bars, {*row, span, channel.id, trace.locationOf(run)}, *pacers.front(), scale);
+      } else if (fold.dense && last >= 0 && span.from - bars[last].span.until <= pixel) {
         bars[last].span.until = span.until;
       } else {
         last = int(bars.size());
@@ -58,7 +78,7 @@ std::vector<Bar> movingBars(const Schedule &schedule, const BankRows &bank,
   std::vector<Bar> bars;
   for (const sim::ChannelTrace &channel : schedule.trace.channels) {
     if (bankOf(channel.id) == bank.use().bank)
-      addMovingBars(bars, schedule.trace, bank, channel, scale);
+      addMovingBars(bars, schedule, bank, channel, scale);
   }
   return bars;
 }

@@ -112,6 +112,7 @@ BankPlot::Chart::Chart(ViewState &state, QWidget *parent)
       axis->grid()->setLayer("grid");
       axis->grid()->setZeroLinePen(Qt::NoPen);
       axis->setTickLength(0);
+      axis->setTickPen(Qt::NoPen);
       axis->setSubTicks(false);
       axis->setTickLabelPadding(3);
     }

@@ -64,10 +64,10 @@ BdView::BdView(ViewState &state, QWidget *parent)
     m_pages->addButton(button, stack->addWidget(page));
     bar->addWidget(button);
   };
-  auto *overview = new TrackCanvas(state, bankTracks, TrackCanvas::Legend::Hidden);
+  auto *overview = new TrackCanvas(state, bankTracks, TrackCanvas::Content::Charts);
   addPage("lifetimes", "Lifetimes", m_plot);
   addPage("allBanks", "All banks", overview);
-  addPage("queues", "Queues", new TrackCanvas(state, queueTracks, TrackCanvas::Legend::Hidden));
+  addPage("queues", "Queues", new TrackCanvas(state, queueTracks, TrackCanvas::Content::Charts));
   m_pages->button(0)->setChecked(true);
 
   auto *layout = new QVBoxLayout(this);

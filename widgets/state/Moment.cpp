@@ -147,15 +147,6 @@ int lockValueAt(const sim::Trace &trace, const sim::LockTrace &lock, Cycles time
   return next > 0 ? lock.events[next - 1].valueAfter : 0;
 }
 
-int tasksWaitingAt(const sim::ChannelTrace &channel, Cycles time) {
-  const auto &tasks = channel.tasks;
-  const int count = int(tasks.size());
-  const int pushed = firstAfter(count, [&](int i) { return tasks[i].pushed; }, time);
-  const int gone =
-      firstAfter(count, [&](int i) { return std::min(tasks[i].started, tasks[i].ended); }, time);
-  return pushed - gone;
-}
-
 std::optional<Stop> stepByEvent(const sim::Trace &trace, Cycles from, Way way) {
   NearestStop nearest(from, way);
   nearest.offer(firmwareAt(trace, nearest.probe()), [&](Cycles time) {
@@ -191,6 +182,31 @@ std::optional<Stop> stepByCommand(const sim::Trace &trace, Cycles from, Way way)
   // Commands that take no time are one step with the one that follows them.
   step = lastBegunBy(trace.commands[step].began);
   return Stop{trace.commands[step].began, subjectOf(*trace.commands[step].command)};
+}
+
+std::optional<Cycles> stepToUse(const sim::Trace &trace, SourceLocation location, Cycles from,
+                                Way way) {
+  const bool forwards = way == Way::Forwards;
+  std::optional<Cycles> nearest;
+  const auto offer = [&](Cycles time) {
+    if (time != never && (forwards ? time > from : time < from) &&
+        (!nearest || (forwards ? time < *nearest : time > *nearest)))
+      nearest = time;
+  };
+  bool isBd = false;
+  for (const sim::ChannelTrace &channel : trace.channels) {
+    for (const sim::BdRun &run : channel.runs) {
+      if (trace.locationOf(run) == location) {
+        isBd = true;
+        offer(run.moving);
+      }
+    }
+  }
+  for (const sim::CommandRun &step : trace.commands) {
+    if (!isBd && step.command->location == location)
+      offer(step.began);
+  }
+  return nearest;
 }
 
 Selection subjectOf(const Command &command) {

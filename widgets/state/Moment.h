@@ -7,7 +7,7 @@
 #include <optional>
 #include <ranges>
 
-/// What a trace says about one point in time. Everything here is a binary search. Spans include
+/// What a trace says about one point in time. All but stepToUse() is binary search. Spans include
 /// their start and not their end, so the state at a time is that after all of its events.
 namespace sluice::widgets {
 
@@ -68,8 +68,6 @@ Moment firmwareAt(const sim::Trace &trace, Cycles time);
 Moment channelAt(const sim::Trace &trace, const sim::ChannelTrace &channel, Cycles time);
 Moment coreAt(const sim::Trace &trace, const sim::CoreTrace &core, Cycles time);
 int lockValueAt(const sim::Trace &trace, const sim::LockTrace &lock, Cycles time);
-/// Not counting the one that runs.
-int tasksWaitingAt(const sim::ChannelTrace &channel, Cycles time);
 
 enum class Way : std::uint8_t { Backwards, Forwards };
 
@@ -83,6 +81,10 @@ struct Stop {
 std::optional<Stop> stepByEvent(const sim::Trace &trace, Cycles from, Way way);
 /// The nearest other time at which the firmware begins a command.
 std::optional<Stop> stepByCommand(const sim::Trace &trace, Cycles from, Way way);
+
+/// The nearest other time at which the BD, or else the command, at `location` begins.
+std::optional<Cycles> stepToUse(const sim::Trace &trace, SourceLocation location, Cycles from,
+                                Way way);
 
 /// A command's place, and the channel, lock or tile that it acts on.
 Selection subjectOf(const Command &command);

@@ -1,5 +1,7 @@
 #include "widgets/state/Schedule.h"
 
+#include "engine/target/Timing.h"
+
 #include <llvm/ADT/IntEqClasses.h>
 
 #include <algorithm>
@@ -45,8 +47,8 @@ std::optional<ChannelId> channelAt(Endpoint end, Direction direction) {
 }
 
 Schedule::Schedule(const document::Snapshot &analysed)
-    : snapshot(analysed), program(analysed.program), trace(analysed.trace),
-      report(analysed.report) {
+    : snapshot(analysed), program(analysed.program), trace(analysed.trace), report(analysed.report),
+      m_wordsPerCycle(timingOf(program.device.chip).streamWordsPerCycle) {
   for (const sim::ChannelTrace &channel : trace.channels) {
     m_channels[channel.id].trace = &channel;
     m_queues.push_back(queueDepthOf(channel));
@@ -301,11 +303,11 @@ bool Schedule::isDeadlocked(TileId tile) const {
 
 std::span<const sim::ChannelTrace *const> Schedule::pacersOf(const sim::ChannelTrace &channel,
                                                              int run, const Phases &phases) const {
-  // No stream is slower than a word a cycle, and crossing the array adds less than this.
+  // Crossing the array takes less than this.
   constexpr Cycles latency(100);
-  const Words length = trace.bdOf(channel.runs[run]).length;
+  const Cycles least = unhinderedTime(channel.runs[run]);
   if (phases.stopped != never &&
-      phases.stopped - phases.moving < Cycles(length.count * 5 / 4) + latency)
+      phases.stopped - phases.moving < Cycles(least.count * 5 / 4) + latency)
     return {};
   const auto &peers = m_configurations[raw(configurationAt(phases.moving))].peers;
   const auto found = peers.find(channel.id);

@@ -74,6 +74,10 @@ public:
   /// work.
   [[nodiscard]] bool isDeadlocked(TileId tile) const;
 
+  /// How long a run would move for if nothing held it up.
+  [[nodiscard]] Cycles unhinderedTime(const sim::BdRun &run) const {
+    return Cycles(trace.bdOf(run).length.count / m_wordsPerCycle);
+  }
   /// The other channels of its circuit at `time`, if a run of these phases is much slower than its
   /// length explains: it then moves only while they all do.
   [[nodiscard]] std::span<const sim::ChannelTrace *const>
@@ -100,6 +104,7 @@ private:
   void addWire(Wire wire);
   void colourChannels();
 
+  int m_wordsPerCycle;
   std::map<ChannelId, ChannelFacts> m_channels;
   std::map<LockId, const sim::LockTrace *> m_locks;
   std::map<TileId, TileUse> m_tiles;

@@ -86,7 +86,8 @@ Reading StateModel::read(const Node &node) const {
     const Track::Heading &heading = node.track->heading();
     const auto *channel =
         heading.subject.channel ? schedule.find(*heading.subject.channel) : nullptr;
-    if (const int waiting = channel && !heading.detail ? tasksWaitingAt(*channel, time) : 0)
+    if (const int waiting =
+            channel && !heading.detail ? schedule.queueOf(*channel).valueAt(time) : 0)
       reading.status += QString(", %1 queued").arg(waiting);
     return reading;
   }

@@ -42,7 +42,6 @@ StateView::StateView(ViewState &state, QWidget *parent)
   m_tree->setIndentation(12);
   m_tree->setTextElideMode(Qt::ElideMiddle);
   m_tree->setExpandsOnDoubleClick(false);
-  m_tree->setColumnWidth(StateModel::Subject, 18 * fontMetrics().horizontalAdvance('0'));
 
   auto *layout = new QVBoxLayout(this);
   layout->setContentsMargins({});
@@ -65,6 +64,12 @@ StateView::StateView(ViewState &state, QWidget *parent)
   connect(&state, &ViewState::cursorChanged, this, &StateView::followCursor);
   connect(&state, &ViewState::selectionChanged, this, &StateView::followSelection);
   followSnapshot();
+}
+
+void StateView::resizeEvent(QResizeEvent *) {
+  const int digit = fontMetrics().horizontalAdvance('0');
+  m_tree->setColumnWidth(StateModel::Subject,
+                         std::clamp(width() * 36 / 100, 16 * digit, 36 * digit));
 }
 
 void StateView::addActions() {

@@ -26,6 +26,9 @@ public:
 
   [[nodiscard]] QSize sizeHint() const override { return {360, 180}; }
 
+protected:
+  void resizeEvent(QResizeEvent *event) override;
+
 private:
   void addActions();
   void stopAt(const std::optional<Stop> &stop);

@@ -105,7 +105,7 @@ QString describe(const Command &command) {
                    (push.runs > 1 ? phrase(", {0} times", push.runs) : QString()) +
                    (push.token ? ", with a token" : "");
           },
-          [](const cmd::Sync &sync) { return phrase("waits for a token of {0}", sync.channel); },
+          [](const cmd::Sync &sync) { return phrase("waits for token of {0}", sync.channel); },
           [](const cmd::SetLock &set) { return phrase("sets {0} to {1}", set.lock, set.value); },
           [](const cmd::BlockWrite &write) {
             return "writes " + counted(std::ssize(write.words), "word") + " at " +

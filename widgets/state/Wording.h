@@ -22,7 +22,7 @@ QString nameOf(const Schedule &schedule, LockId lock, Cycles time);
 
 /// "64 words of buf0 + 256 B".
 QString describe(const Schedule &schedule, const Bd &bd, Cycles time);
-/// "push BD 0 to shim (0,0) MM2S 0, with a token".
+/// "pushes BD 0 to shim (0,0) MM2S 0, with a token".
 QString describe(const Command &command);
 /// "1.2 µs to 3.4 µs (2.2 µs)", or "from 1.2 µs on".
 QString describe(TimeRange span);

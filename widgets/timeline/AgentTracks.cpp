@@ -9,6 +9,9 @@ namespace {
 
 using MarkerKind = document::Marker::Kind;
 
+/// Of the part of a block in which nothing moves, for Theme::pale().
+constexpr double hollowStrength = 0.15;
+
 /// The share of a dense fold that its items are busy for, judging by its last few.
 template <typename BusyTime>
 double busyShare(const Fold &fold, const BusyTime &busyTime) {
@@ -28,9 +31,13 @@ void paintWait(const Lane &lane, TimeRange span, Activity activity, bool deadloc
     return;
   const bool alarming = deadlocked && span.until == never;
   lane.wait(span, activity, alarming ? lane.theme.error : lane.theme.border);
-  if (lane.scale.widthOf(span) > 70)
-    lane.label(span, describeIt(), alarming ? lane.theme.error : lane.theme.mutedText,
-               lane.background);
+  if (lane.scale.widthOf(span) < 70)
+    return;
+  const QString text = describeIt();
+  const QColor &colour = alarming ? lane.theme.error : lane.theme.mutedText;
+  // The first three words say what kind of thing it waits for.
+  if (!lane.label(span, text, colour, lane.background))
+    lane.label(span, text.section(' ', 0, 2), colour, lane.background);
 }
 
 /// Of `count` sorted times, of which there is at least one.
@@ -61,7 +68,7 @@ protected:
   /// Leaves out those that crowd each other, which would hide the track.
   void paintMarkers(const Lane &lane) const {
     TimeScale coarse = lane.scale;
-    coarse.width /= 3;
+    coarse.foldPixels = 9;
     const auto timeOf = [&](int i) { return m_markers[i].time; };
     forEachFold(coarse, coarse.range, int(m_markers.size()), timeOf, [&](const Fold &fold) {
       if (!fold.dense || fold.first == 0)
@@ -85,24 +92,7 @@ public:
   }
 
   void paint(const Lane &lane) const override {
-    const auto endOf = [&](int i) { return m_commands[i].ended; };
-    forEachFold(lane.scale, lane.scale.range, int(m_commands.size()), endOf, [&](const Fold &fold) {
-      const sim::CommandRun &step = m_commands[fold.first];
-      const TimeRange span{step.began, fold.span.until};
-      if (span.from == span.until)
-        return;
-      if (fold.dense) {
-        lane.density(span, lane.theme.neutral, 0.75);
-      } else if (isWait(*step.command)) {
-        paintWait(lane, span, Activity::WaitsForChannel, true,
-                  [&] { return describe(*step.command); });
-      } else {
-        lane.block(span, lane.theme.neutral);
-        if (lane.hasRoom(span))
-          paintLabel(lane, span, *step.command);
-      }
-      lane.markIfSelected(span, step.command->location);
-    });
+    paintCommands(lane);
     paintMarkers(lane);
   }
 
@@ -145,6 +135,28 @@ public:
   }
 
 private:
+  void paintCommands(const Lane &lane) const {
+    DensityBand band(lane);
+    const auto endOf = [&](int i) { return m_commands[i].ended; };
+    forEachFold(lane.scale, lane.scale.range, int(m_commands.size()), endOf, [&](const Fold &fold) {
+      const sim::CommandRun &step = m_commands[fold.first];
+      const TimeRange span{step.began, fold.span.until};
+      if (span.from == span.until)
+        return;
+      if (fold.dense) {
+        band.add(span, lane.theme.neutral, 0.75);
+      } else if (isWait(*step.command)) {
+        paintWait(lane, span, Activity::WaitsForChannel, true,
+                  [&] { return describe(*step.command); });
+      } else {
+        lane.block(span, lane.theme.neutral);
+        if (lane.hasRoom(span))
+          paintLabel(lane, span, *step.command);
+      }
+      lane.markIfSelected(span, step.command->location);
+    });
+  }
+
   static void paintLabel(const Lane &lane, TimeRange span, const Command &command) {
     const QColor colour = textOn(lane.theme.neutral);
     if (lane.scale.widthOf(span) > 150 && lane.label(span, describe(command), colour))
@@ -191,16 +203,7 @@ public:
                  m_deadlocked ? lane.theme.error : lane.theme.mutedText);
       return;
     }
-    forEachRun(lane, lane.scale.range, *m_channel, [&](const Fold &fold) {
-      if (!fold.dense) {
-        paintRun(lane, fold.first, colour);
-        return;
-      }
-      const sim::BdRun &last = m_channel->runs[fold.end - 1];
-      lane.density(fold.span, hasId(last) ? colour : lane.theme.error, shareOf(*m_channel, fold));
-      if (lane.selected.line > 0)
-        lane.markIfSelected(fold.span, m_trace.locationOf(last));
-    });
+    paintRuns(lane, colour);
     paintMarkers(lane);
   }
 
@@ -236,10 +239,24 @@ private:
     forEachFold(lane.scale, within, int(channel.runs.size()), endOf, visit);
   }
 
-  static double shareOf(const sim::ChannelTrace &channel, const Fold &fold) {
+  [[nodiscard]] double shareOf(const sim::ChannelTrace &channel, const Fold &fold) const {
     return busyShare(fold, [&](int i) {
       const sim::BdRun &run = channel.runs[i];
-      return run.ended - std::min(run.moving, run.ended);
+      return std::min(run.ended - std::min(run.moving, run.ended), m_schedule.unhinderedTime(run));
+    });
+  }
+
+  void paintRuns(const Lane &lane, const QColor &colour) const {
+    DensityBand band(lane);
+    forEachRun(lane, lane.scale.range, *m_channel, [&](const Fold &fold) {
+      if (!fold.dense) {
+        paintRun(lane, fold.first, colour);
+        return;
+      }
+      const sim::BdRun &last = m_channel->runs[fold.end - 1];
+      band.add(fold.span, hasId(last) ? colour : lane.theme.error, shareOf(*m_channel, fold));
+      if (lane.selected.line > 0)
+        lane.markIfSelected(fold.span, m_trace.locationOf(last));
     });
   }
 
@@ -267,24 +284,29 @@ private:
     lane.block(span, fill, numbered ? QColor() : lane.theme.error);
     if (lane.selected.line > 0)
       lane.markIfSelected(span, m_trace.locationOf(run));
-    if (!lane.hasRoom(span))
+    if (lane.scale.widthOf(span) < 2 * lane.scale.foldPixels)
       return;
     const auto pacers = m_schedule.pacersOf(*m_channel, index, phases);
     for (const sim::ChannelTrace *pacer : pacers)
       paintPauses(lane, span, *pacer, fill);
-    if (pacers.empty() || lane.scale.widthOf(span) > 160)
-      lane.label(span, numbered ? labelOf(m_trace.versionOf(run).id) : "no ID",
-                 numbered ? textOn(fill) : lane.theme.error, pacers.empty() ? QColor() : fill);
+    if (!lane.hasRoom(span))
+      return;
+    const QString label = numbered ? labelOf(m_trace.versionOf(run).id) : "no ID";
+    if (pacers.empty())
+      lane.label(span, label, numbered ? textOn(fill) : lane.theme.error);
+    else if (lane.scale.widthOf(span) > 160)
+      lane.label(span, label, lane.theme.text, lane.theme.pale(fill, hollowStrength));
   }
 
   /// Hollows a block out wherever `pacer` holds it up.
-  static void paintPauses(const Lane &lane, TimeRange block, const sim::ChannelTrace &pacer,
-                          const QColor &fill) {
+  void paintPauses(const Lane &lane, TimeRange block, const sim::ChannelTrace &pacer,
+                   const QColor &fill) const {
     const QRect inside = lane.blockRect(block).adjusted(1, 1, -2, -1);
+    // A pixel is left of whatever moved just before, however brief that was.
     const auto hollow = [&](TimeRange span, double share) {
       if (lane.scale.widthOf(span) >= 1)
-        lane.painter.fillRect(lane.blockRect(span) & inside,
-                              lane.theme.pale(fill, 0.15 + 0.85 * share));
+        lane.painter.fillRect(lane.blockRect(span).adjusted(share > 0 ? 0 : 1, 0, 0, 0) & inside,
+                              lane.theme.pale(fill, std::lerp(hollowStrength, 1.0, share)));
     };
     const TimeRange within{std::max(block.from, lane.scale.range.from),
                            std::min(block.until, lane.scale.range.until)};
@@ -314,6 +336,7 @@ public:
         m_schedule(schedule), m_tile(tile), m_deadlocked(schedule.isDeadlocked(first.tile)) {}
 
   void paint(const Lane &lane) const override {
+    DensityBand band(lane);
     for (const sim::CoreTrace *core : m_tile.cores) {
       const auto timesOf = [&](int i) { return phasesOf(m_schedule.trace, *core, i); };
       const auto endOf = [&](int i) { return timesOf(i).done; };
@@ -326,7 +349,7 @@ public:
             const double share =
                 busyShare(fold, [&](int i) { return timesOf(i).arrived - timesOf(i).began; });
             if (share > 0)
-              lane.density(fold.span, lane.theme.core, share);
+              band.add(fold.span, lane.theme.core, share);
           });
     }
   }

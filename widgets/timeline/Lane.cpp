@@ -1,6 +1,12 @@
 #include "widgets/timeline/Lane.h"
 
 namespace sluice::widgets {
+namespace {
+
+/// So few that a steady rate gives an even band.
+constexpr int shades = 4;
+
+} // namespace
 
 QRect Lane::blockRect(TimeRange span) const {
   const int left = qRound(scale.xOf(span.from));
@@ -24,12 +30,6 @@ void Lane::block(TimeRange span, const QColor &fill, const QColor &outline) cons
   }
   if (outline.isValid() && box.width() > 2)
     painter.fillRect(box.adjusted(1, 1, -1, -1), fill);
-}
-
-void Lane::density(TimeRange span, const QColor &colour, double share) const {
-  // A few shades, so that a steady rate gives an even band.
-  const double shade = std::round(std::clamp(share, 0.0, 1.0) * 4) / 4;
-  painter.fillRect(blockRect(span), theme.pale(colour, 0.4 + 0.6 * shade));
 }
 
 void Lane::wait(TimeRange span, Activity activity, const QColor &colour) const {
@@ -105,18 +105,41 @@ void Lane::levels(const std::vector<Level> &steps, int top, std::optional<int> l
   for (const Level &level : steps) {
     const QRect box = blockRect(level.span);
     const int y = yOf(level.value);
-    const QColor &line = limit && level.value > *limit ? theme.error : colour;
+    const QColor &stroke = limit && level.value > *limit ? theme.error : colour;
     painter.fillRect(box.left(), y, box.width(), floor - y + 1,
-                     theme.pale(line, level.dense ? 0.5 : 0.18));
-    painter.fillRect(box.left(), y, box.width(), 1, line);
+                     theme.pale(stroke, level.dense ? 0.5 : 0.18));
+    painter.fillRect(box.left(), y, box.width(), 1, stroke);
     if (lastY)
-      painter.fillRect(box.left(), std::min(y, *lastY), 1, std::abs(y - *lastY) + 1, line);
+      painter.fillRect(box.left(), std::min(y, *lastY), 1, std::abs(y - *lastY) + 1, stroke);
     lastY = y;
+    if (!level.dense && box.width() >= 40 && floor - y >= painter.fontMetrics().height() - 2) {
+      Lane filled = *this;
+      filled.rect.setTop(y + 1);
+      filled.label(level.span, QString::number(level.value), theme.mutedText);
+    }
   }
   if (limit) {
     for (int x = rect.left(); x < rect.right(); x += 7)
       painter.fillRect(x, yOf(*limit), 4, 1, theme.pale(theme.error, 0.7));
   }
+}
+
+void DensityBand::add(TimeRange span, const QColor &colour, double share) {
+  const int shade = qRound(std::clamp(share, 0.0, 1.0) * shades);
+  if (m_span && m_span->until == span.from && m_shade == shade && m_colour == colour) {
+    m_span->until = span.until;
+    return;
+  }
+  flush();
+  m_span = span;
+  m_colour = colour;
+  m_shade = shade;
+}
+
+void DensityBand::flush() {
+  if (m_span)
+    m_lane.painter.fillRect(m_lane.blockRect(*m_span),
+                            m_lane.theme.pale(m_colour, 0.35 + 0.65 * m_shade / shades));
 }
 
 } // namespace sluice::widgets

@@ -30,8 +30,7 @@ struct Lane {
 
   /// Something that is done. It is outlined if `outline` is valid.
   void block(TimeRange span, const QColor &fill, const QColor &outline = {}) const;
-  /// Many things too small to draw, which fill `share` of the span.
-  void density(TimeRange span, const QColor &colour, double share) const;
+
   /// A line, which is dashed for a wait on a stream and thin while a task starts.
   void wait(TimeRange span, Activity activity, const QColor &colour) const;
   /// Centred, on `behind` if that is valid. Returns false and draws nothing if it does not fit.
@@ -43,6 +42,27 @@ struct Lane {
   /// A step function from 0 to `top`, red where it passes `limit`.
   void levels(const std::vector<Level> &steps, int top, std::optional<int> limit,
               const QColor &colour) const;
+};
+
+/// Draws stretches of things that are too small to draw, the busier the darker. Neighbours of one
+/// shade become one rectangle, which is drawn when the next differs or this is destroyed.
+class DensityBand {
+public:
+  explicit DensityBand(const Lane &lane) : m_lane(lane) {}
+  DensityBand(const DensityBand &) = delete;
+  DensityBand &operator=(const DensityBand &) = delete;
+  ~DensityBand() { flush(); }
+
+  /// The things fill `share` of the span.
+  void add(TimeRange span, const QColor &colour, double share);
+
+private:
+  void flush();
+
+  const Lane &m_lane;
+  std::optional<TimeRange> m_span;
+  QColor m_colour;
+  int m_shade = 0;
 };
 
 } // namespace sluice::widgets

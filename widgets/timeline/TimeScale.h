@@ -19,6 +19,8 @@ struct TimeScale {
   TimeRange range;
   double left = 0;
   double width = 1;
+  /// Narrower items are folded.
+  double foldPixels = 3;
 
   /// Times far out of sight end up just out of sight, where painters can cope with them.
   [[nodiscard]] double xOf(Cycles time) const {
@@ -60,9 +62,6 @@ struct Fold {
   bool operator==(const Fold &) const = default;
 };
 
-/// Narrower items are folded.
-inline constexpr double foldPixels = 3;
-
 /// firstAfter() within [first, count), searching outwards from `guess`.
 template <typename TimeOf>
 int firstAfterNear(int first, int count, int guess, const TimeOf &timeOf, Cycles time) {
@@ -84,7 +83,7 @@ int firstAfterNear(int first, int count, int guess, const TimeOf &timeOf, Cycles
 template <typename EndOf, typename Visit>
 void forEachFold(const TimeScale &scale, TimeRange within, int count, const EndOf &endOf,
                  const Visit &visit) {
-  const std::int64_t grain = std::max<std::int64_t>(1, scale.lengthOf(foldPixels).count);
+  const std::int64_t grain = std::max<std::int64_t>(1, scale.lengthOf(scale.foldPixels).count);
   int item = firstAfter(count, endOf, within.from - Cycles(1));
   Cycles start = item > 0 ? endOf(item - 1) : Cycles(0);
   // Schedules repeat, so one fold's size predicts the next and saves most cache misses.

@@ -10,7 +10,7 @@ namespace sluice::widgets {
 
 TimelineView::TimelineView(ViewState &state, QWidget *parent)
     : QWidget(parent),
-      m_canvas(new TrackCanvas(state, timelineTracks, TrackCanvas::Legend::Shown, this)),
+      m_canvas(new TrackCanvas(state, timelineTracks, TrackCanvas::Content::Events, this)),
       m_filter(new QLineEdit(this)) {
   auto *layout = new QVBoxLayout(this);
   layout->setContentsMargins({});

@@ -17,7 +17,10 @@ namespace {
 constexpr double reach = 7;
 
 /// Up to this many tracks, locks and queues are shown without being asked for.
-constexpr std::size_t fewTracks = 24;
+constexpr std::size_t fewTracks = 10;
+
+/// What can be drawn in a frame. A very large canvas folds sooner to stay within it.
+constexpr double mostBlocks = 16'000;
 
 QString fullTitleOf(const Track::Heading &heading) {
   return QStringList{heading.tile ? labelOf(*heading.tile) : QString(), heading.title, heading.name}
@@ -34,8 +37,8 @@ bool matches(const Track::Heading &heading, const QStringList &words) {
 
 } // namespace
 
-TrackCanvas::TrackCanvas(ViewState &state, TrackSource source, Legend legend, QWidget *parent)
-    : QWidget(parent), m_state(state), m_source(std::move(source)), m_legend(legend),
+TrackCanvas::TrackCanvas(ViewState &state, TrackSource source, Content content, QWidget *parent)
+    : QWidget(parent), m_state(state), m_source(std::move(source)), m_content(content),
       m_scrollBar(new QScrollBar(Qt::Vertical, this)) {
   setFocusPolicy(Qt::WheelFocus);
   setMouseTracking(true);
@@ -85,12 +88,13 @@ void TrackCanvas::chooseRows() {
 RowLayout TrackCanvas::rowLayout() const {
   const int line = fontMetrics().height();
   RowLayout layout{.top = line + 12,
-                   .bottom = height() - (m_legend == Legend::Shown ? line + 6 : 0),
+                   .bottom = height() - (m_content == Content::Events ? line + 6 : 0),
                    .count = int(m_rows.size()),
                    .pinned = !m_rows.empty() && !m_rows.front()->heading().tile ? 1 : 0,
                    .scroll = m_scrollBar->value()};
   const int share = (layout.bottom - layout.top) / std::max(1, layout.count);
-  layout.rowHeight = std::clamp(share, line + 8, 2 * line + 10);
+  layout.rowHeight =
+      std::clamp(share, line + 8, m_content == Content::Charts ? 6 * line : 2 * line + 10);
   return layout;
 }
 
@@ -223,7 +227,8 @@ void TrackCanvas::resizeEvent(QResizeEvent *) {
 }
 
 void TrackCanvas::wheelEvent(QWheelEvent *event) {
-  if (event->position().x() >= scale().left && !event->modifiers().testFlag(Qt::ShiftModifier)) {
+  const double x = event->position().x() - scale().left;
+  if (x >= 0 && x < scale().width && !event->modifiers().testFlag(Qt::ShiftModifier)) {
     navigate(m_state, scale(), *event);
     return;
   }
@@ -239,8 +244,13 @@ void TrackCanvas::keyPressEvent(QKeyEvent *event) {
     selectNeighbour(event->key() == Qt::Key_Up ? -1 : 1);
     break;
   case Qt::Key_PageUp:
+    m_scrollBar->triggerAction(QScrollBar::SliderPageStepSub);
+    break;
   case Qt::Key_PageDown:
-    QApplication::sendEvent(m_scrollBar, event);
+    m_scrollBar->triggerAction(QScrollBar::SliderPageStepAdd);
+    break;
+  case Qt::Key_N:
+    goToUse(event->modifiers().testFlag(Qt::ShiftModifier) ? Way::Backwards : Way::Forwards);
     break;
   case Qt::Key_F:
     zoomToFocus();
@@ -349,6 +359,8 @@ void TrackCanvas::contextMenuEvent(QContextMenuEvent *event) {
   const Selection subject = subjectAt(event->pos());
   menu->addAction("Show in Source\tEnter", this, [this, subject] { m_state.activate(subject); })
       ->setEnabled(subject.location.line > 0);
+  menu->addAction("Next Run of Selection\tN", this, [this] { goToUse(Way::Forwards); });
+  menu->addAction("Previous Run of Selection\tShift+N", this, [this] { goToUse(Way::Backwards); });
   menu->addSeparator();
   menu->addAction("Zoom In\tW", this, [this] { m_state.zoom(2, m_state.cursor()); });
   menu->addAction("Zoom Out\tS", this, [this] { m_state.zoom(0.5, m_state.cursor()); });
@@ -387,6 +399,14 @@ void TrackCanvas::selectNeighbour(int rows) {
       return;
     }
   }
+}
+
+void TrackCanvas::goToUse(Way way) {
+  if (!m_state.schedule())
+    return;
+  if (const auto time =
+          stepToUse(m_state.schedule()->trace, m_state.selection().location, m_state.cursor(), way))
+    m_state.goTo(*time);
 }
 
 void TrackCanvas::setAllUnfolded(bool unfolded) {
@@ -439,7 +459,7 @@ void TrackCanvas::paintTracks(QPainter &painter, const Theme &theme) {
   paintRuler(painter, QRect(0, 0, width(), layout.top), layout.bottom, theme, time,
              time.tickStep(tickSpacing(*this)));
   painter.fillRect(0, layout.top - 1, width(), 1, theme.grid);
-  if (m_legend == Legend::Shown) {
+  if (m_content == Content::Events) {
     painter.fillRect(0, layout.bottom, width(), 1, theme.grid);
     paintLegend(painter, QRect(0, layout.bottom, width(), height() - layout.bottom), theme);
   }
@@ -454,7 +474,9 @@ void TrackCanvas::paintRow(QPainter &painter, const Theme &theme, const RowLayou
                            int row) {
   const Track &track = *m_rows[row];
   const std::optional<TileId> tile = track.heading().tile;
-  const TimeScale time = scale();
+  TimeScale time = scale();
+  time.foldPixels =
+      std::max(time.foldPixels, time.width * height() / layout.rowHeight / mostBlocks);
   const QRect whole(0, layout.topOf(row), width(), layout.rowHeight);
   const int top = row < layout.pinned ? layout.top : layout.scrollingTop();
   const QRect visible = whole & QRect(0, top, width(), layout.bottom - top);
@@ -493,7 +515,7 @@ void TrackCanvas::paintOverlay(QPainter &painter, const Theme &theme) const {
   if (row && m_pointer->x() >= time.left) {
     if (const auto span = m_rows[*row]->readAt(time.timeAt(m_pointer->x())).span) {
       QColor shade = theme.text;
-      shade.setAlpha(28);
+      shade.setAlpha(18);
       painter.fillRect(
           QRectF(time.xOf(span->from), layout.topOf(*row), time.widthOf(*span), layout.rowHeight),
           shade);

@@ -23,9 +23,10 @@ class TrackCanvas : public QWidget {
 
 public:
   using TrackSource = std::function<Tracks(const Schedule &)>;
-  enum class Legend : std::uint8_t { Hidden, Shown };
+  /// Events need a legend, and charts gain from taller rows.
+  enum class Content : std::uint8_t { Events, Charts };
 
-  TrackCanvas(ViewState &state, TrackSource source, Legend legend, QWidget *parent = nullptr);
+  TrackCanvas(ViewState &state, TrackSource source, Content content, QWidget *parent = nullptr);
 
   void setEditable(bool editable) { m_editable = editable; }
   /// Shows only the tracks whose headings contain every one of `words`.
@@ -88,6 +89,7 @@ private:
 
   void click(QPoint point);
   void selectNeighbour(int rows);
+  void goToUse(Way way);
   void setAllUnfolded(bool unfolded);
   void zoomToFocus();
 
@@ -97,7 +99,7 @@ private:
 
   ViewState &m_state;
   TrackSource m_source;
-  Legend m_legend;
+  Content m_content;
   QScrollBar *m_scrollBar;
   bool m_editable = true;
 
