@@ -1,5 +1,7 @@
 #include "engine/program/CodeBuilder.h"
 
+#include "engine/target/Device.h"
+
 #include <llvm/ADT/STLExtras.h>
 
 namespace sluice::code {
@@ -24,6 +26,7 @@ unsigned CodeBuilder::widthOf(Reg reg) const {
 
 Reg CodeBuilder::fresh(unsigned width) {
   m_code.registers.push_back({llvm::APInt(width, 0)});
+  m_depths.push_back(m_preheaders.size());
   return static_cast<Reg>(m_code.registers.size() - 1);
 }
 
@@ -56,7 +59,11 @@ Reg CodeBuilder::buffer(int position) {
 }
 
 Reg CodeBuilder::allocate(Bytes size, std::vector<std::uint8_t> contents) {
-  m_code.storages.push_back({std::nullopt, size, std::move(contents)});
+  m_allocated += size;
+  if (m_allocated > resourcesOf(TileKind::Core).memory * 64)
+    m_code.storages.emplace_back();
+  else
+    m_code.storages.push_back({std::nullopt, size, std::move(contents)});
   return index(std::ssize(m_code.storages) - 1);
 }
 
@@ -96,8 +103,13 @@ Reg CodeBuilder::compute(Instruction instruction) {
     if (const std::optional<llvm::APInt> bits = evaluate(instruction, *first, *second, *second))
       return constant(*bits);
 
+  std::size_t depth = 0;
+  for (const Reg operand : instruction.operands)
+    if (operand != Reg::None && m_code.constantOf(operand) == nullptr)
+      depth = std::max(depth, m_depths[raw(operand)]);
   instruction.result = fresh(instruction.width);
-  append(instruction);
+  m_depths.back() = std::min(depth, m_preheaders.size());
+  append(instruction, depth < m_preheaders.size() ? m_preheaders[depth] : m_current);
   return instruction.result;
 }
 
@@ -116,9 +128,9 @@ Reg CodeBuilder::resize(Reg value, unsigned width, bool isSigned) {
   return compute({opcode, Reg::None, {value, Reg::None, Reg::None}, width});
 }
 
-void CodeBuilder::append(Instruction instruction) {
+void CodeBuilder::append(Instruction instruction, int block) {
   instruction.location = m_location;
-  m_code.blocks[m_current].instructions.push_back(instruction);
+  m_code.blocks[block].instructions.push_back(instruction);
 }
 
 Reg CodeBuilder::load(Reg storage, Reg offset, unsigned width) {
@@ -182,6 +194,7 @@ void CodeBuilder::halt() {
 
 Regs CodeBuilder::loop(const Range &range, llvm::ArrayRef<Reg> carried, LoopBody body) {
   const SourceLocation location = m_location;
+  m_preheaders.push_back(m_current);
   Regs parameters;
   for (const Reg reg : carried)
     parameters.push_back(fresh(widthOf(reg)));
@@ -204,6 +217,9 @@ Regs CodeBuilder::loop(const Range &range, llvm::ArrayRef<Reg> carried, LoopBody
   setLocation(location);
   jump({test, with(next, add(counter, range.step))});
   moveTo(after);
+  m_preheaders.pop_back();
+  for (const Reg parameter : parameters)
+    m_depths[raw(parameter)] = m_preheaders.size();
   return parameters;
 }
 

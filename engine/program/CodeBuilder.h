@@ -16,7 +16,8 @@ using Regs = llvm::SmallVector<Reg, 4>;
 /// The width of indices, offsets, and the numbers of storages and locks.
 inline constexpr unsigned indexWidth = 64;
 
-/// Appends instructions to a core's code, folding those whose result is plain.
+/// Appends instructions to a core's code, folding those whose result is plain, and moving those
+/// that a loop does not change in front of it.
 class CodeBuilder {
 public:
   CodeBuilder();
@@ -38,7 +39,8 @@ public:
   /// These two give the same register for the same thing. No other number shares a lock's register.
   Reg lock(LockId id);
   Reg buffer(int position);
-  /// Memory that only this core sees.
+  /// Memory that only this core sees. Past 64 times what a core has, it gets no bytes, so that
+  /// whatever is read from it is unknown.
   Reg allocate(Bytes size, std::vector<std::uint8_t> contents = {});
 
   /// Sets the result and the location of a pure instruction, whose width must be set.
@@ -82,10 +84,16 @@ public:
 
 private:
   [[nodiscard]] std::optional<Reg> simplify(const Instruction &instruction) const;
-  void append(Instruction instruction);
+  void append(Instruction instruction) { append(instruction, m_current); }
+  void append(Instruction instruction, int block);
 
   CoreCode m_code;
   int m_current = 0;
+  Bytes m_allocated;
+  /// The block in front of each loop that is being built, outermost first.
+  llvm::SmallVector<int> m_preheaders;
+  /// By register: how many of those loops it is defined in.
+  std::vector<std::size_t> m_depths;
   SourceLocation m_location;
   llvm::DenseMap<llvm::APInt, Reg> m_constants;
   std::map<LockId, Reg> m_locks;

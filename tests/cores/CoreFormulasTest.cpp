@@ -81,6 +81,10 @@ std::vector<Formula> formulas() {
        "",
        {{ArgumentIndex{2}, 5}}},
       {"loadpdi", 0, 0, 512, plus(2)},
+      {"multi_source_packet_flow-*", 2, 2, 16,
+       [](const Input &, int index) { return (index % 8) + (index < 8 ? 1 : 101); }},
+      {"packet_flow_same_id_merge_3way", 0, 0, 3 * 256,
+       [](const Input &, int index) { return 1 + (index / 256); }},
       {"packet_flow-*", 0, 2, 64 * 64, plus(12)},
       {"packet_flow_fanin-*", 0, 2, 2 * 4096,
        [](const Input &in, int index) { return in(index) + (index < 4096 ? 12 : 7); }},
@@ -159,9 +163,17 @@ private slots:
     const sim::Memory &out = trace.dispatches.at(0).arguments.at(ArgumentIndex{expected.output});
     QCOMPARE(std::count(out.known.begin(), out.known.begin() + (expected.count * bytes), 0), 0);
     const std::int64_t mask = (std::int64_t{1} << input.layout.elementBits) - 1;
-    for (int index = 0; index < expected.count; ++index)
-      QCOMPARE(elementOf(out, bytes, index),
-               expected.value([&](int at) { return elementOf(in, bytes, at); }, index) & mask);
+    std::vector<std::int64_t> actual;
+    std::vector<std::int64_t> wanted;
+    for (int index = 0; index < expected.count; ++index) {
+      actual.push_back(elementOf(out, bytes, index));
+      wanted.push_back(expected.value([&](int at) { return elementOf(in, bytes, at); }, index) &
+                       mask);
+    }
+    // Where packets merge, the source does not say which comes first.
+    if (file.contains("multi_source") || file.contains("merge"))
+      std::ranges::sort(actual);
+    QCOMPARE(actual, wanted);
   }
 };
 

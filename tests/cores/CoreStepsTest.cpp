@@ -10,11 +10,7 @@ using test::Bench;
 class CoreStepsTest : public QObject {
   Q_OBJECT
 
-private slots:
-  void takesSteps_data() {
-    QTest::addColumn<QString>("code");
-    /// A regular expression. Buffer %a starts with a 2, and the others are unknown.
-    QTest::addColumn<QString>("steps");
+  static void addPlainCases() {
     QTest::newRow("locks") << R"(aie.use_lock(%x, AcquireGreaterEqual, %w2)
       aie.use_lock(%x, AcquireGreaterEqual, %w0)
       aie.use_lock(%y, Acquire, %w0)
@@ -62,6 +58,9 @@ private slots:
         }
       }
       aie.use_lock(%y, Release, 1))" << "b:W3-4 give y 1; halt";
+  }
+
+  static void addEndlessAndUnknownCases() {
     QTest::newRow("an idle endless for") << R"(scf.for %i = %c0 to %forever step %c1 {
         memref.store %w0, %b[%c0] : !B
       }
@@ -92,7 +91,27 @@ private slots:
       })" << "unknown: the core runs vendor.repeat, .*";
     QTest::newRow("a lock handed to a kernel") << R"(%id = arith.index_cast %y : index to i32
       func.call @signal(%id) : (i32) -> ())" << "unknown: the core hands a lock to signal.*";
+    QTest::newRow("indices in memory") << R"(%cells = memref.alloca() : memref<2xindex>
+      memref.store %c2, %cells[%c1] : memref<2xindex>
+      memref.store %c16, %cells[%c0] : memref<2xindex>
+      %n = memref.load %cells[%c1] : memref<2xindex>
+      scf.parallel (%i) = (%c0) to (%n) step (%c1) {
+        aie.use_lock(%y, Release, 1)
+      })" << "give y 1; give y 1; halt";
+    QTest::newRow("a base and an offset") << R"(%base, %offset, %size, %stride =
+        memref.extract_strided_metadata %b : !B -> memref<i32>, index, index, index
+      func.call @bare(%base, %offset) : (memref<i32>, index) -> ())"
+                                          << "b:E0-16 halt";
     QTest::newRow("recursion") << "func.call @again() : () -> ()" << "unknown: .* recursively.*";
+  }
+
+private slots:
+  void takesSteps_data() {
+    QTest::addColumn<QString>("code");
+    /// A regular expression. Buffer %a starts with a 2, and the others are unknown.
+    QTest::addColumn<QString>("steps");
+    addPlainCases();
+    addEndlessAndUnknownCases();
   }
 
   void takesSteps() {
@@ -103,6 +122,7 @@ private slots:
         func.func private @count() -> i32
         func.func private @update(!B)
         func.func private @signal(i32)
+        func.func private @bare(memref<i32>, index)
         func.func @again() {
           func.call @again() : () -> ()
           return
@@ -126,6 +146,43 @@ private slots:
     QVERIFY(sim::locksReleasedBy(configuration, configuration.cores[0], {}).empty());
     QVERIFY(sim::locksReleasedBy(configuration, configuration.cores[0], kernels) ==
             std::vector{std::ranges::find(configuration.locks, "y", &Lock::name)->id});
+  }
+
+  void aKernelThatMayDoTheLockingIsNoDeadlock() {
+    const std::string design = R"(aie.device(npu1) {
+      %shim = aie.tile(0, 0)
+      %tile = aie.tile(0, 2)
+      %result = aie.buffer(%tile) : memref<16xi32>
+      %free = aie.lock(%tile) {init = 1 : i32, sym_name = "free"}
+      %full = aie.lock(%tile) {sym_name = "full"}
+      aie.flow(%tile, DMA : 0, %shim, DMA : 0)
+      aie.shim_dma_allocation @out(%shim, S2MM, 0)
+      func.func private @kernel(memref<16xi32>)
+      aie.core(%tile) {
+        func.call @kernel(%result) : (memref<16xi32>) -> ()
+        aie.end
+      }
+      aie.mem(%tile) {
+        aie.dma_start(MM2S, 0, ^send, ^end)
+      ^send:
+        aie.use_lock(%full, AcquireGreaterEqual, 1)
+        aie.dma_bd(%result : memref<16xi32>)
+        aie.use_lock(%free, Release, 1)
+        aie.next_bd ^send
+      ^end:
+        aie.end
+      }
+      aie.runtime_sequence(%out: memref<16xi32>) {
+        aiex.npu.dma_memcpy_nd(%out[0, 0, 0, 0][1, 1, 1, 16][0, 0, 0, 1]) {id = 0 : i64, metadata = @out} : memref<16xi32>
+        aiex.npu.dma_wait {symbol = @out}
+      }
+    })";
+    const auto declared = [&](sim::KernelModel model) {
+      return test::checkText(design, {.kernels = {{"kernel", std::move(model)}}});
+    };
+    VERIFY_VERDICT(test::checkText(design), Verdict::Undecided);
+    VERIFY_VERDICT(declared({.acquires = {{"free"}}, .releases = {{"full"}}}), Verdict::Completes);
+    VERIFY_VERDICT(declared({.acquires = {{"free"}}}), Verdict::Deadlock);
   }
 
   void workFollowsTripCounts() {

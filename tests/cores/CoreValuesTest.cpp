@@ -66,10 +66,7 @@ private:
 class CoreValuesTest : public QObject {
   Q_OBJECT
 
-private slots:
-  void computes_data() {
-    QTest::addColumn<QString>("code");
-    QTest::addColumn<QString>("result");
+  static void addIntegerOps() {
     const auto binary = [](const char *op, const char *result) {
       QTest::newRow(op) << QString("%r = arith.%1 %p, %q : i32").replace("%1", op) << result;
     };
@@ -111,6 +108,9 @@ private slots:
                  "(%i, %c2)\n%r = arith.extui %f : i1 to i32"
           << QString::number(holds);
     }
+  }
+
+  static void addOtherCases() {
     QTest::newRow("division by zero") << "%r = arith.divsi %p, %w0 : i32" << "?";
     QTest::newRow("i5 wraps") << R"(%n = arith.trunci %p : i32 to i5
       %m = arith.muli %n, %n : i5
@@ -176,6 +176,14 @@ private slots:
       %f = arith.cmpi eq, %u, %w0 : i32
       %r = scf.if %f -> i32 { scf.yield %q : i32 } else { scf.yield %w2 : i32 })"
                                             << "2";
+  }
+
+private slots:
+  void computes_data() {
+    QTest::addColumn<QString>("code");
+    QTest::addColumn<QString>("result");
+    addIntegerOps();
+    addOtherCases();
   }
 
   void computes() {

@@ -137,9 +137,12 @@ Result<void> ControlCodeConverter::convert(Operation *op) {
             llvm::dyn_cast_if_present<mlir::DenseI32ArrayAttr>(packet.getDataAttr()));
       })
       .Case<scf::ForOp, scf::ForallOp>([&](auto loop) { result = unroll(loop, 0); })
-      .Case<CircularCopyOp, BdIdOp, TileOp, FromMemrefOp, BarrierOp, KeepConnectionOp, EndOp,
-            hal::SubspanOp, mlir::memref::AssumeAlignmentOp, scf::YieldOp, scf::InParallelOp>(
-          [](auto) {})
+      .Case([&](CircularCopyOp circular) {
+        if (!circular.getNumIters() && !llvm::all_of(endsOf(op), std::mem_fn(&CopyEnd::isHost)))
+          result = broken(op, "this copy has no chains yet; run --amdaie-build-chains first");
+      })
+      .Case<BdIdOp, TileOp, FromMemrefOp, BarrierOp, KeepConnectionOp, EndOp, hal::SubspanOp,
+            mlir::memref::AssumeAlignmentOp, scf::YieldOp, scf::InParallelOp>([](auto) {})
       .Default([&](auto) { result = convertOther(op); });
   return result;
 }

@@ -36,7 +36,6 @@ namespace {
 
 /// After inlining. A core's program memory holds a few thousand instructions.
 constexpr std::int64_t mostOps = 1'000'000;
-constexpr std::size_t deepestCall = 16;
 
 bool isMemref(mlir::Value value) { return llvm::isa<mlir::BaseMemRefType>(value.getType()); }
 
@@ -247,7 +246,7 @@ bool CoreCompiler::compileAffineFor(mlir::Operation *op) {
 
 bool CoreCompiler::compileLoopNest(mlir::LoopLikeOpInterface nest, unsigned depth) {
   const llvm::SmallVector<mlir::Value> counters = *nest.getLoopInductionVars();
-  if (counters.size() > deepestCall)
+  if (counters.size() > deepestNest)
     return false;
   if (depth == counters.size()) {
     compileBody(nest->getRegion(0).front());
@@ -321,7 +320,7 @@ void CoreCompiler::compileCall(mlir::func::CallOp op) {
   }
   if (llvm::is_contained(m_callStack, callee))
     return stopAt(op, text("calls {0} recursively, which is not modelled", name));
-  if (m_callStack.size() >= deepestCall || m_opCount > mostOps)
+  if (m_callStack.size() >= deepestNest || m_opCount > mostOps)
     return stopAt(op, text("calls {0} from too deep a nest of calls", name));
   m_callStack.push_back(callee);
   m_bindings.bind(callee.getArguments(), op.getOperands());

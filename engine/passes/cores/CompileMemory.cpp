@@ -47,8 +47,8 @@ private:
   Regs numbersOf(llvm::ArrayRef<mlir::OpFoldResult> numbers) {
     return llvm::map_to_vector<4>(numbers, [&](auto each) { return m_bindings.numberOf(each); });
   }
-  /// From the view's origin.
-  Reg elementAt(const View &view, llvm::ArrayRef<Reg> indices);
+  /// `start` plus `scale` for each element up to the one at `indices`.
+  Reg advanced(Reg start, const View &view, llvm::ArrayRef<Reg> indices, std::int64_t scale);
   Reg byteAt(mlir::Value memref, llvm::ArrayRef<Reg> indices);
   /// From a view's first element to its last, both included.
   Reg elementsSpannedBy(const View &view);
@@ -57,17 +57,23 @@ private:
   code::CodeBuilder &m_code;
 };
 
-Reg MemoryCompiler::elementAt(const View &view, llvm::ArrayRef<Reg> indices) {
-  Reg element = view.offset;
+Reg MemoryCompiler::advanced(Reg start, const View &view, llvm::ArrayRef<Reg> indices,
+                             std::int64_t scale) {
+  // Older registers change less often, and a sum of them can be kept out of inner loops.
+  llvm::SmallVector<std::pair<Reg, Reg>, 4> terms;
   for (const auto [index, stride] : llvm::zip(indices, view.strides))
-    element = m_code.add(element, m_code.multiply(index, stride));
-  return element;
+    terms.emplace_back(index, stride);
+  std::ranges::sort(terms);
+  for (const auto &[index, stride] : terms)
+    start = m_code.add(start, m_code.multiply(index, m_code.multiply(stride, m_code.index(scale))));
+  return start;
 }
 
 Reg MemoryCompiler::byteAt(mlir::Value memref, llvm::ArrayRef<Reg> indices) {
   const View view = m_bindings.viewOf(memref);
-  return m_code.add(
-      view.origin, m_code.multiply(elementAt(view, indices), m_code.index(elementBytesOf(memref))));
+  const std::int64_t bytes = elementBytesOf(memref);
+  return advanced(m_code.add(view.origin, m_code.multiply(view.offset, m_code.index(bytes))), view,
+                  indices, bytes);
 }
 
 Reg MemoryCompiler::elementsSpannedBy(const View &view) {
@@ -114,6 +120,8 @@ bool MemoryCompiler::copy(mlir::Value source, mlir::Value target, Regs indices) 
       !llvm::isa<mlir::MemRefType>(target.getType()))
     return false;
   const View from = m_bindings.viewOf(source);
+  if (from.sizes.size() > deepestNest)
+    return false;
   if (indices.size() == from.sizes.size()) {
     const Reg value = m_code.load(from.storage, byteAt(source, indices), *width);
     m_code.store(m_bindings.viewOf(target).storage, byteAt(target, indices), value);
@@ -144,7 +152,7 @@ bool MemoryCompiler::getGlobal(memref::GetGlobalOp op) {
       findSymbol(op, op.getNameAttr().getAttr(), m_bindings));
   const std::int64_t bytes = elementBytesOf(op.getResult());
   const std::int64_t count = op.getType().getNumElements();
-  if (!global || count < 0 || count > largestAllocation || bytes > largestAllocation / 16)
+  if (!global || count < 0 || count > largestAllocation / std::max<std::int64_t>(bytes, 1))
     return false;
   if (!m_bindings.globals.contains(global)) {
     std::vector<std::uint8_t> contents;
@@ -160,8 +168,7 @@ bool MemoryCompiler::getGlobal(memref::GetGlobalOp op) {
                  llvm::dyn_cast_or_null<mlir::DenseFPElementsAttr>(global.getInitialValueAttr()))
       for (const llvm::APFloat &value : floats)
         append(value.bitcastToAPInt());
-    m_bindings.globals[global] =
-        m_code.allocate(Bytes(std::min(count * bytes, largestAllocation)), std::move(contents));
+    m_bindings.globals[global] = m_code.allocate(Bytes(count * bytes), std::move(contents));
   }
   m_bindings.bindWhole(op.getResult(), m_bindings.globals[global], m_code.index(0));
   return true;
@@ -183,7 +190,8 @@ View MemoryCompiler::cast(mlir::Value source, mlir::Type type) {
 
 View MemoryCompiler::subview(memref::SubViewOp op) {
   const View source = m_bindings.viewOf(op.getSource());
-  View view{source.storage, source.origin, elementAt(source, numbersOf(op.getMixedOffsets()))};
+  View view{source.storage, source.origin,
+            advanced(source.offset, source, numbersOf(op.getMixedOffsets()), 1)};
   const llvm::SmallBitVector dropped = op.getDroppedDims();
   const Regs sizes = numbersOf(op.getMixedSizes());
   const Regs steps = numbersOf(op.getMixedStrides());

@@ -15,6 +15,9 @@ using code::Opcode;
 using code::Reg;
 using code::Regs;
 
+/// Of calls, and of the loops that one op stands for.
+inline constexpr std::size_t deepestNest = 16;
+
 /// A memref taken apart. An unranked one has one dimension.
 struct View {
   Reg storage;

@@ -37,10 +37,29 @@ std::vector<const KernelModel *> modelsOf(const CoreCode &code, const KernelMode
   return models;
 }
 
-llvm::BitVector lockingCallsOf(const CoreCode &code, std::span<const KernelModel *const> models) {
+/// Whether the core's code uses no lock although its tile's DMAs use one that no core names. Its
+/// kernels are then likely to do the locking.
+bool leavesLockingToKernels(const Configuration &configuration, const Core &core) {
+  const auto isLeftOver = [&](LockId lock) {
+    return llvm::none_of(configuration.cores, [&](const Core &each) {
+      return each.code && llvm::is_contained(each.code->locks, lock);
+    });
+  };
+  return core.code->locks.empty() && llvm::any_of(configuration.setup, [&](const Command &command) {
+           const auto *write = std::get_if<cmd::WriteBd>(&command.action);
+           return write != nullptr && write->tile == core.tile && write->bd->acquire &&
+                  isLeftOver(write->bd->acquire->lock);
+         });
+}
+
+/// The calls that are declared to use locks, or are suspected of it.
+llvm::BitVector lockingCallsOf(const Configuration &configuration, const Core &core,
+                               std::span<const KernelModel *const> models) {
+  const bool isUndeclared = llvm::all_of(models, [](const KernelModel *model) { return !model; });
+  const bool suspectsKernels = isUndeclared && leavesLockingToKernels(configuration, core);
   llvm::BitVector locking;
-  for (const auto [call, model] : llvm::zip(code.calls, models))
-    locking.push_back(call.handedLock ||
+  for (const auto [call, model] : llvm::zip(core.code->calls, models))
+    locking.push_back(call.handedLock || (suspectsKernels && call.kind == Call::Kind::Kernel) ||
                       (model != nullptr && !(model->acquires.empty() && model->releases.empty())));
   return locking;
 }
@@ -54,6 +73,29 @@ std::uint64_t hashOf(const llvm::APInt &bits) {
   return stable_hash_combine(llvm::ArrayRef(bits.getRawData(), bits.getNumWords()));
 }
 
+/// A short cut for what addresses and loops are made of. Returns false if it does not apply.
+bool computeWords(const Instruction &instruction, Values &values) {
+  const Opcode opcode = instruction.opcode;
+  if (opcode != Opcode::Add && opcode != Opcode::Multiply && opcode != Opcode::LessSigned &&
+      opcode != Opcode::Equal)
+    return false;
+  const Value &a = values[raw(instruction.operands[0])];
+  const Value &b = values[raw(instruction.operands[1])];
+  Value &result = values[raw(instruction.result)];
+  if (!a.known || !b.known || !a.bits.isSingleWord())
+    return false;
+  const std::uint64_t x = a.bits.getZExtValue();
+  const std::uint64_t y = b.bits.getZExtValue();
+  if (opcode == Opcode::Add)
+    result.bits = x + y;
+  else if (opcode == Opcode::Multiply)
+    result.bits = x * y;
+  else
+    result.bits = (opcode == Opcode::Equal ? x == y : a.number() < b.number()) ? 1 : 0;
+  result.known = true;
+  return true;
+}
+
 } // namespace
 
 class CoreInterpreter::State {
@@ -62,7 +104,8 @@ public:
         MemoryOfTile memoryOf)
       : m_configuration(configuration), m_code(*core.code), m_settings(settings), m_flow(m_code),
         m_models(modelsOf(m_code, settings.kernels)),
-        m_slice(m_flow, lockingCallsOf(m_code, m_models)), m_summariser(m_flow, m_slice, m_models),
+        m_slice(m_flow, lockingCallsOf(configuration, core, m_models)),
+        m_summariser(m_flow, m_slice, m_models),
         m_memory(configuration, m_flow, m_slice, settings.data, std::move(memoryOf)) {
     for (const RegisterInfo &info : m_code.registers)
       m_values.push_back({info.bits, info.constant});
@@ -78,6 +121,7 @@ private:
   /// Whether the step goes on after an instruction or a branch.
   enum class Next : std::uint8_t { Continue, Yield };
 
+  Next runBlock();
   Next execute(const Instruction &instruction);
   void compute(const Instruction &instruction);
   Next access(const Instruction &instruction);
@@ -89,6 +133,7 @@ private:
   Next branch();
   Next skip(const Summary &summary, const Instruction *cause);
   Next take(const Edge &edge);
+  Next closeLoop(SourceLocation location);
 
   void account(Cycles work);
   void account(const Extent &extent);
@@ -140,18 +185,30 @@ const CoreStep &CoreInterpreter::State::next() {
     value.origin = get;
     value.known = read(m_payload.bytes, m_payload.known, value.bits);
   }
-  for (Next next = m_finished ? Next::Yield : Next::Continue; next == Next::Continue;) {
-    const std::vector<Instruction> &instructions = m_code.blocks[m_block].instructions;
-    next = m_instruction < instructions.size() ? execute(instructions[m_instruction++]) : branch();
-  }
+  if (!m_finished)
+    while (runBlock() == Next::Continue && branch() == Next::Continue) {
+    }
   m_memory.takeAccesses(m_step.accesses);
   return m_step;
 }
 
+auto CoreInterpreter::State::runBlock() -> Next {
+  const std::span<const Instruction> instructions = m_code.blocks[m_block].instructions;
+  Cycles work;
+  Next next = Next::Continue;
+  for (std::size_t index = m_instruction; next == Next::Continue && index < instructions.size();) {
+    const Instruction &instruction = instructions[index++];
+    work += Cycles(instruction.opcode == Opcode::Call ? 0 : 1);
+    if (computeWords(instruction, m_values))
+      continue;
+    m_instruction = index;
+    next = execute(instruction);
+  }
+  account(work);
+  return next;
+}
+
 auto CoreInterpreter::State::execute(const Instruction &instruction) -> Next {
-  if (instruction.opcode == Opcode::Call)
-    return call(instruction);
-  account(Cycles(1));
   if (isPure(instruction.opcode)) {
     compute(instruction);
     return Next::Continue;
@@ -164,6 +221,8 @@ auto CoreInterpreter::State::execute(const Instruction &instruction) -> Next {
   case Opcode::AwaitEqual:
   case Opcode::Release:
     return useLock(instruction);
+  case Opcode::Call:
+    return call(instruction);
   case Opcode::Stop:
     return finish(Unknown{"the core " + m_code.obstacles[instruction.detail]},
                   instruction.location);
@@ -258,11 +317,14 @@ auto CoreInterpreter::State::call(const Instruction &instruction) -> Next {
   const KernelModel *model = m_models[instruction.detail];
   const std::size_t acquires = model != nullptr ? model->acquires.size() : 0;
   const std::size_t uses = acquires + (model != nullptr ? model->releases.size() : 0);
-  if (call.handedLock && uses == 0)
-    return finish(Unknown{text("the core hands a lock to {0}; declare what that acquires and "
-                               "releases",
-                               call.name)},
-                  instruction.location);
+  if (uses == 0 && m_slice.isObservable(instruction))
+    return finish(
+        Unknown{
+            text("the core {0} {1}; declare what that acquires and releases",
+                 std::string_view(call.handedLock ? "hands a lock to"
+                                                  : "uses none of its DMAs' locks, unless through"),
+                 call.name)},
+        instruction.location);
 
   const std::size_t phase = m_callPhase++;
   if (phase == acquires && runCall(instruction) == Next::Yield)
@@ -375,10 +437,11 @@ auto CoreInterpreter::State::skip(const Summary &summary, const Instruction *cau
 
 auto CoreInterpreter::State::take(const Edge &edge) -> Next {
   const std::vector<Reg> &parameters = m_code.blocks[edge.target].parameters;
-  if (parameters.size() == 1) {
-    valueOf(parameters[0]) = valueOf(edge.arguments[0]);
+  const auto isParameter = [&](Reg reg) { return m_flow.definitionOf(reg).block == edge.target; };
+  if (edge.target > m_block || llvm::none_of(edge.arguments, isParameter)) {
+    for (std::size_t index = 0; index < parameters.size(); ++index)
+      valueOf(parameters[index]) = valueOf(edge.arguments[index]);
   } else {
-    // An argument may be another of the target's parameters.
     m_arguments.clear();
     for (const Reg argument : edge.arguments)
       m_arguments.push_back(valueOf(argument));
@@ -393,7 +456,10 @@ auto CoreInterpreter::State::take(const Edge &edge) -> Next {
   if (m_block > from)
     return Next::Continue;
 
-  const SourceLocation location = m_code.blocks[from].location;
+  return closeLoop(m_code.blocks[from].location);
+}
+
+auto CoreInterpreter::State::closeLoop(SourceLocation location) -> Next {
   if (++m_laps % lapsBetweenStopChecks == 0 && m_settings.stop.stop_requested())
     return finish(Unknown{"the simulation was cancelled"}, location);
   m_uncoveredLaps += isCovered() ? 0 : 1;

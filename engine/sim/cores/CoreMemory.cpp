@@ -4,6 +4,7 @@
 
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StableHashing.h>
+#include <llvm/Support/Endian.h>
 
 #include <algorithm>
 #include <map>
@@ -19,6 +20,8 @@ namespace {
 
 /// Beyond this many in one step, an access widens another of the same buffer.
 constexpr std::size_t separateAccesses = 32;
+/// Four entries of Memory::known.
+constexpr std::uint32_t wordIsKnown = 0x01010101;
 
 std::int64_t bytesOf(const llvm::APInt &value) { return (value.getBitWidth() + 7) / 8; }
 
@@ -71,12 +74,16 @@ std::uint64_t hashOf(std::span<const std::uint8_t> bytes, std::span<const std::u
 bool read(std::span<const std::uint8_t> bytes, std::span<const std::uint8_t> known,
           llvm::APInt &value) {
   const std::int64_t size = bytesOf(value);
-  if (std::ssize(bytes) < size || llvm::is_contained(known.first(size), 0))
+  if (std::ssize(bytes) < size)
     return false;
-  llvm::APInt whole(8 * size, 0);
-  llvm::LoadIntFromMemory(whole, bytes.data(), size);
-  value = whole.trunc(value.getBitWidth());
-  return true;
+  if (size == bytesPerWord) {
+    value = llvm::support::endian::read32le(bytes.data());
+    return llvm::support::endian::read32le(known.data()) == wordIsKnown;
+  }
+  value.clearAllBits();
+  for (unsigned bit = 0; bit < value.getBitWidth(); bit += 8)
+    value.insertBits(bytes[bit / 8], bit, std::min(8U, value.getBitWidth() - bit));
+  return !llvm::is_contained(known.first(size), 0);
 }
 
 void write(std::span<std::uint8_t> bytes, std::span<std::uint8_t> known, const Value &value) {

@@ -93,7 +93,7 @@ private:
   int m_lastRoomLock = -1;
 };
 
-/// Both return or set a value of the width that `value` has. `read` returns whether it is known.
+/// These move as many bytes as the value's width takes. `read` returns whether all are known.
 bool read(std::span<const std::uint8_t> bytes, std::span<const std::uint8_t> known,
           llvm::APInt &value);
 void write(std::span<std::uint8_t> bytes, std::span<std::uint8_t> known, const Value &value);
