@@ -130,32 +130,6 @@ Value constantBefore(Operation *user, std::int64_t number) {
       builder, user->getLoc(), builder.getI32IntegerAttr(static_cast<std::int32_t>(number)));
 }
 
-StringRef indentAt(StringRef text, std::size_t offset) {
-  return text.drop_front(lineStartOf(text, offset)).take_while([](char c) {
-    return c == ' ' || c == '\t';
-  });
-}
-
-/// The end of the line, before its line end, if only spaces or a comment follow `offset` on it.
-std::optional<std::size_t> bareLineEnd(StringRef text, std::size_t offset) {
-  const std::size_t end = std::min(text.find_first_of("\r\n", offset), text.size());
-  const StringRef rest = text.slice(offset, end).ltrim();
-  return rest.empty() || rest.starts_with("//") ? std::optional(end) : std::nullopt;
-}
-
-/// The tokens and bracketed groups of an op, from its name up to any `loc(...)`.
-std::vector<ByteRange> partsOf(StringRef text, ByteRange op) {
-  std::vector<ByteRange> parts;
-  bool inResults = text[op.begin] == '%';
-  for (ByteRange part = groupAt(text, op.begin); part.begin < op.end && slice(text, part) != "loc";
-       part = groupAt(text, part.end)) {
-    if (!inResults)
-      parts.push_back(part);
-    inResults &= slice(text, part) != "=";
-  }
-  return parts;
-}
-
 } // namespace
 
 /// Walks the module beside the text, and makes the changes that bring the text in line with it.

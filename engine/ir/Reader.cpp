@@ -80,6 +80,11 @@ Result<Survey> survey(StringRef text) {
     case '=':
       depth -= previous == '<' ? 1 : 0;
       break;
+    case '\x1B':
+      return fail(problem::syntax,
+                  "the text holds a terminal's colour codes; write the IR to a file instead of "
+                  "copying it from the screen",
+                  placeOf(text, i));
     case '\0':
       return fail(problem::syntax,
                   text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF") || i < 2

@@ -96,7 +96,7 @@ void verifySameEffects(const std::string &text, Syntax syntax) {
   QCOMPARE(outputOf(*again), outputOf(*original));
 }
 
-std::string fitted(const std::string &text, document::FitRequest request) {
+std::string fitted(const std::string &text, const document::FitRequest &request) {
   return document::fitDesign(*test::checkText(text), request).value().result->source.bytes;
 }
 

@@ -99,12 +99,19 @@ private slots:
       return source.module ? ir::write(*source.module, source.syntax) : firstProblemOf(text);
     };
     const std::string banner = "// -----// IR Dump After Pass (pass) //----- //\n";
-    for (const std::string &variant :
-         {"\xEF\xBB\xBF" + march, everywhere(march, "\n", "\r\n"), everywhere(march, "  ", "\t"),
-          "// Größe: 64 \"Wörter\n" + march, "module {\n" + march + "}",
-          "module { module {\n" + march + "}}", banner + march, banner + august + banner + march,
-          "hal.executable private @kernel {\n" + march + "}",
-          replaced(march, "aie.end", "aie.end loc(#here)") + "#here = loc(\"design.py\":3:1)\n"})
+    const std::string earlier = banner + august;
+    const std::vector<std::string> variants{"\xEF\xBB\xBF" + march,
+                                            everywhere(march, "\n", "\r\n"),
+                                            everywhere(march, "  ", "\t"),
+                                            "// Größe: 64 \"Wörter\n" + march,
+                                            "module {\n" + march + "}",
+                                            "module { module {\n" + march + "}}",
+                                            banner + march,
+                                            earlier + banner + march,
+                                            "hal.executable private @kernel {\n" + march + "}",
+                                            replaced(march, "aie.end", "aie.end loc(#here)") +
+                                                "#here = loc(\"design.py\":3:1)\n"};
+    for (const std::string &variant : variants)
       COMPARE_TEXT(printed(variant), printed(march));
   }
 
@@ -124,6 +131,8 @@ private slots:
                             << QByteArray("unsupported-device 2: xcvc1902 is a Versal");
     QTest::newRow("utf-16") << QByteArray("\xFF\xFEm\0o\0", 6)
                             << QByteArray("syntax 1: this is binary data or UTF-16");
+    QTest::newRow("coloured") << QByteArray("\n\x1B[1mmodule")
+                              << QByteArray("syntax 2: the text holds a terminal's");
     QTest::newRow("deep") << QByteArray("module {\n").repeated(100'000)
                           << QByteArray("input-too-large 101: brackets");
   }

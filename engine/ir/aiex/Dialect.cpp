@@ -13,8 +13,8 @@
 
 namespace sluice::aiex {
 
-using aie::parsePort;
-using aie::printPort;
+// The generated parsers and printers call the directives of aie/Format.h by their bare names.
+using namespace aie;
 
 namespace {
 

@@ -4,8 +4,8 @@
 
 namespace sluice::aiex {
 
-using aie::parseChannel;
-using aie::printChannel;
+// The generated parsers and printers call the directives of aie/Format.h by their bare names.
+using namespace aie;
 
 namespace {
 

@@ -81,6 +81,30 @@ std::size_t lineStartOf(llvm::StringRef text, std::size_t offset) {
   return text.take_front(offset).rfind('\n') + 1;
 }
 
+llvm::StringRef indentAt(llvm::StringRef text, std::size_t offset) {
+  return text.drop_front(lineStartOf(text, offset)).take_while([](char c) {
+    return c == ' ' || c == '\t';
+  });
+}
+
+std::optional<std::size_t> bareLineEnd(llvm::StringRef text, std::size_t offset) {
+  const std::size_t end = std::min(text.find_first_of("\r\n", offset), text.size());
+  const llvm::StringRef rest = text.slice(offset, end).ltrim();
+  return rest.empty() || rest.starts_with("//") ? std::optional(end) : std::nullopt;
+}
+
+std::vector<ByteRange> partsOf(llvm::StringRef text, ByteRange op) {
+  std::vector<ByteRange> parts;
+  bool inResults = text[op.begin] == '%';
+  for (ByteRange part = groupAt(text, op.begin); part.begin < op.end && slice(text, part) != "loc";
+       part = groupAt(text, part.end)) {
+    if (!inResults)
+      parts.push_back(part);
+    inResults &= slice(text, part) != "=";
+  }
+  return parts;
+}
+
 std::string applied(std::string_view text, TextChanges changes) {
   std::multimap<std::pair<std::size_t, std::size_t>, std::string> sorted;
   for (TextChange &change : changes)

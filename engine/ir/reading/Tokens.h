@@ -4,6 +4,8 @@
 
 #include <llvm/ADT/StringRef.h>
 
+#include <optional>
+
 /// Just enough of MLIR's lexical grammar to find one's way in text that need not parse.
 namespace sluice::ir {
 
@@ -21,6 +23,12 @@ inline llvm::StringRef slice(llvm::StringRef text, ByteRange range) {
 /// The parts of `range` between its outermost commas.
 std::vector<ByteRange> listIn(llvm::StringRef text, ByteRange range);
 
+/// The tokens and bracketed groups of an op, from its name up to any `loc(...)`.
+std::vector<ByteRange> partsOf(llvm::StringRef text, ByteRange op);
+
 std::size_t lineStartOf(llvm::StringRef text, std::size_t offset);
+llvm::StringRef indentAt(llvm::StringRef text, std::size_t offset);
+/// The end of the line, before its line end, if only spaces or a comment follow `offset` on it.
+std::optional<std::size_t> bareLineEnd(llvm::StringRef text, std::size_t offset);
 
 } // namespace sluice::ir

@@ -28,7 +28,7 @@ constexpr std::int64_t maxStaticSize = 512;
 
 /// Whether mlir-aie lowers the sequence as Sluice does. It gives the tasks of other tiles than
 /// shims wrong addresses and IDs, and refuses those with one lock. Its generations differ in which
-/// loops, patterns and commands they take, so a sequence is trusted only with its own.
+/// loops, patterns and commands they take, so a sequence is not trusted with an older one.
 bool compilesFaithfully(aie::RuntimeSequenceOp sequence, Syntax syntax) {
   const mlir::WalkResult walk = sequence.walk([&](Operation *op) {
     bool isFaithful = true;
@@ -44,8 +44,7 @@ bool compilesFaithfully(aie::RuntimeSequenceOp sequence, Syntax syntax) {
     return isFaithful ? mlir::WalkResult::advance() : mlir::WalkResult::interrupt();
   });
   const Syntax written = aie::syntaxOf(sequence);
-  return !walk.wasInterrupted() &&
-         (written == syntax || (written < syntax && written != Syntax::Iree));
+  return !walk.wasInterrupted() && written <= syntax && written != Syntax::Iree;
 }
 
 /// mlir-aie's back end aborts on a BD that uses only one lock, so the other use becomes a no-op.
@@ -222,13 +221,16 @@ Result<void> restate(mlir::ModuleOp module, const Lowered &lowered, const Progra
 
 Result<std::string> plainIrOf(mlir::ModuleOp module, const Lowered &lowered,
                               const Program &expanded, PlainOptions options) {
+  // Plain IR is mlir-aie's, also for a design that was read in IREE's fork.
+  if (options.syntax == Syntax::Iree)
+    options.syntax = Syntax::March2026;
   const Syntax syntax = options.syntax;
   if (auto restated = restate(module, lowered, expanded, options); !restated)
     return tl::unexpected(std::move(restated.error()));
   removeSluice(module);
   for (const Configuration &configuration : expanded.configurations) {
     auto device = module.lookupSymbol<aie::DeviceOp>(configuration.name);
-    Result<void> legal = syntax == Syntax::Iree ? Result<void>() : legaliseChains(device, syntax);
+    Result<void> legal = legaliseChains(device, syntax);
     for (const aie::CoreOp core : device.getOps<aie::CoreOp>())
       if (legal && syntax < Syntax::August2026) {
         moveVariablesToBuffer(core);
