@@ -39,6 +39,7 @@ void Actions::addFileMenu(QMenu *menu) {
   newDesign = menu->addMenu(tr("&New"));
   open = add(menu, tr("&Open…"), tr("Open IR, a TXN, a PDI or an xclbin"), QKeySequence::Open);
   ofDocument.removeOne(open);
+  openProject = menu->addAction(tr("Open aiecc pro&ject…"));
   recent = menu->addMenu(tr("Open &recent"));
   examples = menu->addMenu(tr("Open e&xample"));
   startPage = menu->addAction(tr("Start pa&ge"), Qt::CTRL | Qt::Key_T);

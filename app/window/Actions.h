@@ -18,7 +18,8 @@ struct Actions {
 
   QToolBar *toolBar;
   QMenu *newDesign, *recent, *examples, *panels, *appearance, *debug;
-  QAction *open, *close, *quit, *startPage, *nextDocument, *previousDocument, *devices, *about;
+  QAction *open, *openProject, *close, *quit, *startPage, *nextDocument, *previousDocument,
+      *devices, *about;
 
   QAction *save, *saveAs, *reload, *pair, *compare, *exportFiles, *exportTrace, *exportImage;
   QAction *undo, *redo, *find, *addTransfer;

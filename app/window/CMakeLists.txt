@@ -6,7 +6,7 @@ set_target_properties(sluice_window PROPERTIES SOURCES "${sources}")
 set(resources ${PROJECT_SOURCE_DIR}/resources)
 file(GLOB bundled CONFIGURE_DEPENDS ${resources}/examples/*.mlir ${resources}/icons/*.svg)
 qt_add_resources(sluice_window bundled PREFIX / BASE ${resources}
-  FILES ${bundled} ${resources}/style.qss)
+  FILES ${bundled} ${resources}/examples.ini ${resources}/style.qss)
 
 add_executable(sluice Main.cpp)
 sluice_configure(sluice qt)

@@ -156,8 +156,15 @@ void DocumentCommands::connectEditActions() {
     m_session.history().redo();
   });
   on(m_actions.find, [this] {
-    m_workspace.panels().sourceCard->show();
-    m_workspace.panels().frontCode().startSearch();
+    Panels &panels = m_workspace.panels();
+    if (auto *focused = qobject_cast<CodeView *>(m_workspace.focusWidget());
+        focused && focused->isVisible()) {
+      static_cast<CodePane *>(focused->parentWidget())->startSearch();
+      return;
+    }
+    m_workspace.cover(nullptr);
+    panels.bringForward(panels.sourceCard, panels.sourceCard->currentPage());
+    panels.frontCode().startSearch();
   });
   on(m_actions.addTransfer, [this] { addTransfer(); });
   on(m_actions.duplicate, [this] { editSelected(edit::Duplicate{*selectedLocation()}, 1); });

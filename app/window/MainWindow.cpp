@@ -22,10 +22,8 @@ std::string bytesOf(const QString &resource) {
   return file.readAll().toStdString();
 }
 
-/// An example says what it is in the first sentence of its first comment.
-QString descriptionOf(const QString &example) {
-  static const QRegularExpression comment(R"(// *([^\n]*?)(?:\. |\.?\n))");
-  return comment.match(toQString(bytesOf(example))).captured(1);
+QString descriptionOf(const QFileInfo &example) {
+  return QSettings(":/examples.ini", QSettings::IniFormat).value(example.baseName()).toString();
 }
 
 QStringList localFilesOf(const QMimeData &data) {
@@ -89,6 +87,12 @@ void MainWindow::connectActions() {
              scheduleFilter()))
       open(path);
   });
+  on(m_actions.openProject, [this] {
+    const QString folder = QFileDialog::getExistingDirectory(this, tr("Open aiecc's .prj folder"),
+                                                             preferences::folderFor({}));
+    if (!folder.isEmpty())
+      open(folder);
+  });
   on(m_actions.startPage, [this] { showStartPage(); });
   on(m_actions.close, [this] { closeTab(m_tabs.currentIndex()); });
   on(m_actions.quit, [this] { close(); });
@@ -120,7 +124,7 @@ void MainWindow::fillMenus() {
         [this, device] { addDocument(document::emptyDesign(device), "untitled.mlir"); });
 
   for (const QFileInfo &example : QDir(":/examples").entryInfoList(QDir::Files, QDir::Name))
-    connect(addEntry(*m_actions.examples, example.fileName(), descriptionOf(example.filePath())),
+    connect(addEntry(*m_actions.examples, example.fileName(), descriptionOf(example)),
             &QAction::triggered, this, [this, example] {
               addDocument({.bytes = bytesOf(example.filePath())}, example.fileName());
             });
@@ -206,6 +210,8 @@ Workspace &MainWindow::addDocument(document::Source source, const QString &name,
     m_tabs.removeTab(m_tabs.indexOf(std::exchange(m_startPage, nullptr)));
   }
   m_tabs.setCurrentIndex(m_tabs.addTab(added, {}));
+  // Not the source, where a stray key would be an edit.
+  added->panels().setFocus();
   retitle();
   return *added;
 }
@@ -229,6 +235,7 @@ bool MainWindow::closeTab(int index) {
   }
   m_tabs.removeTab(m_tabs.indexOf(page));
   delete page;
+  retitle();
   if (m_tabs.count() == 0)
     showStartPage();
   return true;
@@ -251,13 +258,20 @@ void MainWindow::followCurrentTab() {
 }
 
 void MainWindow::retitle() {
+  QStringList names;
+  for (Workspace *each : m_tabs.findChildren<Workspace *>())
+    names << each->session().name();
   QString title;
   for (int index = 0; index < m_tabs.count(); ++index) {
     auto *each = qobject_cast<Workspace *>(m_tabs.widget(index));
     if (!each)
       continue;
     const Session &session = each->session();
-    const QString name = session.name() + (session.isModified() ? " •" : "");
+    QString name = session.name();
+    if (names.count(name) > 1 && !session.path().isEmpty())
+      name.prepend(QFileInfo(session.path()).dir().dirName() + '/');
+    if (session.isModified())
+      name += " •";
     m_tabs.setTabText(index, withoutMnemonics(name));
     m_tabs.setTabToolTip(index, plainToolTip(session.path()));
     if (each == workspace())

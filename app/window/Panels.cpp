@@ -3,7 +3,7 @@
 #include "widgets/inspector/BdWordsView.h"
 #include "widgets/transfers/TransferTable.h"
 
-#include <QMenu>
+#include <QEvent>
 
 namespace sluice::window {
 
@@ -22,6 +22,8 @@ Panels::Panels(ViewState &state, const QList<QAction *> &edits)
   lowered->setObjectName("lowered");
   transaction->setObjectName("transaction");
   source->view().addActions(edits);
+  inspector->addActions(edits);
+  inspector->setContextMenuPolicy(Qt::ActionsContextMenu);
 
   arrayCard->addPage(tr("Array"), array);
   momentCard->addPage(tr("State"), moment);
@@ -45,11 +47,13 @@ Panels::Panels(ViewState &state, const QList<QAction *> &edits)
     timelineCard->addControl(choice);
     choice->hide();
   }
-  QPushButton *editMenu = button(tr("Edit"), this, [] {});
-  editMenu->setFlat(true);
-  editMenu->setMenu(new QMenu(editMenu));
-  editMenu->menu()->addActions(edits);
-  inspectorCard->addControl(editMenu);
+  for (Card *card : cards()) {
+    card->setEnlarged(false);
+    connect(card, &Card::enlargeToggled, this, [this, card] { toggleEnlarged(card); });
+    const auto customise = [this] { m_isDefault = false; };
+    connect(card, &Card::topLevelChanged, this, customise);
+    connect(card->toggleViewAction(), &QAction::triggered, this, customise);
+  }
   dockAsDefault();
 }
 
@@ -62,14 +66,39 @@ CodePane &Panels::frontCode() const {
   return listing ? listing->code() : *source;
 }
 
+void Panels::bringForward(Card *card, QWidget *page) {
+  if (card->isHidden())
+    endEnlargement();
+  card->showPage(page);
+}
+
 void Panels::dockAsDefault() {
-  addDockWidget(Qt::TopDockWidgetArea, arrayCard);
+  addDockWidget(Qt::LeftDockWidgetArea, arrayCard);
+  splitDockWidget(arrayCard, problemsCard, Qt::Vertical);
+  splitDockWidget(problemsCard, sourceCard, Qt::Horizontal);
   splitDockWidget(arrayCard, timelineCard, Qt::Horizontal);
   splitDockWidget(timelineCard, inspectorCard, Qt::Horizontal);
   splitDockWidget(arrayCard, momentCard, Qt::Vertical);
   splitDockWidget(timelineCard, bdCard, Qt::Vertical);
-  addDockWidget(Qt::BottomDockWidgetArea, problemsCard);
-  splitDockWidget(problemsCard, sourceCard, Qt::Horizontal);
+}
+
+void Panels::toggleEnlarged(Card *card) {
+  if (m_beforeEnlarging) {
+    endEnlargement();
+    return;
+  }
+  m_beforeEnlarging = saveState();
+  for (Card *other : cards())
+    if (other != card && !other->isFloating())
+      other->hide();
+  card->setEnlarged(true);
+}
+
+void Panels::endEnlargement() {
+  if (m_beforeEnlarging)
+    restoreState(*std::exchange(m_beforeEnlarging, {}));
+  for (Card *card : cards())
+    card->setEnlarged(false);
 }
 
 void Panels::setArrangement(const QByteArray &arrangement) {
@@ -78,14 +107,29 @@ void Panels::setArrangement(const QByteArray &arrangement) {
     arrange();
 }
 
-QByteArray Panels::arrangement() const { return m_pendingArrangement.value_or(saveState()); }
+QByteArray Panels::arrangement() const {
+  return m_pendingArrangement.value_or(m_isDefault ? QByteArray()
+                                                   : m_beforeEnlarging.value_or(saveState()));
+}
 
-void Panels::showEvent(QShowEvent * /*event*/) {
-  if (m_pendingArrangement)
-    arrange();
+bool Panels::event(QEvent *event) {
+  const bool handled = QMainWindow::event(event);
+  // A tab widget gives its page a size only after showing it.
+  if (event->type() == QEvent::Show)
+    QMetaObject::invokeMethod(this, &Panels::arrange, Qt::QueuedConnection);
+  else if (event->type() == QEvent::Resize && m_isDefault && !m_beforeEnlarging)
+    sizeAsDefault();
+  // The only press that a main window takes is on a separator.
+  else if (event->type() == QEvent::MouseButtonPress && event->isAccepted())
+    m_isDefault = false;
+  return handled;
 }
 
 void Panels::arrange() {
+  if (!m_pendingArrangement)
+    return;
+  endEnlargement();
+  m_isDefault = false;
   if (restoreState(*std::exchange(m_pendingArrangement, {})))
     return;
   for (Card *card : cards()) {
@@ -95,17 +139,21 @@ void Panels::arrange() {
   dockAsDefault();
   for (Card *card : cards())
     card->show();
+  sizeAsDefault();
+  m_isDefault = true;
+}
 
+void Panels::sizeAsDefault() {
   const int em = fontMetrics().height();
   const int left = std::max(width() * 26 / 100, 18 * em);
-  const int right = std::clamp(width() / 5, 20 * em, 25 * em);
-  const int bottom = std::max(height() * 29 / 100, 14 * em);
+  const int right = std::clamp(width() / 5, 20 * em, 28 * em);
+  const int bottom = std::max(height() * 27 / 100, 15 * em);
   const int top = height() - bottom;
   resizeDocks({arrayCard, timelineCard, inspectorCard}, {left, width() - left - right, right},
               Qt::Horizontal);
   resizeDocks({problemsCard, sourceCard}, {width() / 2, width() / 2}, Qt::Horizontal);
   resizeDocks({arrayCard, momentCard, timelineCard, bdCard},
-              {top * 68 / 100, top * 32 / 100, top / 2, top / 2}, Qt::Vertical);
+              {top * 64 / 100, top * 36 / 100, top * 52 / 100, top * 48 / 100}, Qt::Vertical);
   resizeDocks({inspectorCard, problemsCard}, {top, bottom}, Qt::Vertical);
 }
 

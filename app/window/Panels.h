@@ -26,7 +26,10 @@ public:
   [[nodiscard]] QList<widgets::Card *> cards() const;
   /// An empty or unreadable one gives the default layout.
   void setArrangement(const QByteArray &arrangement);
+  /// Empty for the default.
   [[nodiscard]] QByteArray arrangement() const;
+  /// Also opens its card, and ends the enlargement of another.
+  void bringForward(widgets::Card *card, QWidget *page);
   /// The source or the listing, whichever is in front.
   [[nodiscard]] widgets::CodePane &frontCode() const;
 
@@ -54,14 +57,21 @@ public:
   widgets::Card *sourceCard = new widgets::Card(tr("Source"), this);
 
 protected:
-  void showEvent(QShowEvent *event) override;
+  bool event(QEvent *event) override;
 
 private:
   void dockAsDefault();
+  void sizeAsDefault();
   void arrange();
+  void toggleEnlarged(widgets::Card *card);
+  void endEnlargement();
 
   /// Docks can be sized only once the window has a size, so this waits until it is shown.
   std::optional<QByteArray> m_pendingArrangement;
+  /// The user has moved no dock, so their sizes follow from the window's.
+  bool m_isDefault = false;
+  /// While one card has the whole window: the arrangement to go back to.
+  std::optional<QByteArray> m_beforeEnlarging;
 };
 
 } // namespace sluice::window

@@ -105,9 +105,10 @@ void Repairs::tellNothingToDo(std::optional<fit::Strategy> strategy) {
 }
 
 void Repairs::apply(const Remedy &remedy) {
-  m_workspace.session().replaceText(remedy.result->source.bytes, toQString(remedy.title));
+  m_workspace.replaceText(remedy.result->source.bytes, toQString(remedy.title));
   m_workspace.tell(
-      sentence(remedy.title) + ' ' + tr("In simulation it completes and moves the same data.") +
+      tr("Applied: ") + sentence(remedy.title) + ' ' +
+          tr("In simulation it completes and moves the same data.") +
           (remedy.lowered ? tr(" The design had to be lowered to explicit chains.") : QString()),
       Tone::Success, {{tr("Copy as command"), [command = toQString(remedy.commandLine)] {
                          QApplication::clipboard()->setText(command);

@@ -93,6 +93,7 @@ RunDialog::RunDialog(document::SnapshotPtr snapshot, document::Source unedited, 
   m_form->setVerticalSpacing(4);
   if (deploy::needsCorePrograms(m_snapshot->program))
     addCorePrograms();
+  m_form->addRow(plainLabel(tr("Host buffers before the run"), Tone::Heading));
   for (int index = 0; index < std::ssize(m_snapshot->program.arguments); ++index)
     if (m_snapshot->program.arguments[index].size != Bytes(0))
       addInput(ArgumentIndex{index});
@@ -122,7 +123,7 @@ RunDialog::RunDialog(document::SnapshotPtr snapshot, document::Source unedited, 
   column->addLayout(buttons);
   m_setup->ensurePolished();
   setup->setFixedHeight(std::min(m_setup->sizeHint().height() + 4, 220));
-  resize(760, 560);
+  resize(760, 520);
 
   connect(m_output, &OutputView::saveRequested, this, &RunDialog::saveOutput);
   for (const JobTracker *job : {&m_diagnosing, &m_running})

@@ -135,7 +135,8 @@ bool StatusDisplay::eventFilter(QObject * /*watched*/, QEvent *event) {
       !m_workspace->session().snapshot())
     return false;
   Panels &panels = m_workspace->panels();
-  panels.problemsCard->showPage(panels.problemsPage);
+  m_workspace->cover(nullptr);
+  panels.bringForward(panels.problemsCard, panels.problemsPage);
   if (const Problems &problems = m_workspace->session().snapshot()->report.problems;
       !problems.empty())
     m_workspace->showProblem(problems.front());

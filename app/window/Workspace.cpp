@@ -37,7 +37,8 @@ void offer(QComboBox &choice, const std::vector<std::string> &names, const std::
 
 Workspace::Workspace(document::Source source, const QString &name, const QList<QAction *> &edits,
                      std::unique_ptr<RecoveryFile> recovery)
-    : m_session(std::move(source), name), m_recovery(std::move(recovery)), m_panels(m_state, edits) {
+    : m_session(std::move(source), name), m_recovery(std::move(recovery)),
+      m_panels(m_state, edits) {
   m_pages.addWidget(&m_panels);
   auto *column = new QVBoxLayout(this);
   column->setContentsMargins(6, 4, 6, 0);
@@ -116,7 +117,7 @@ void Workspace::connectPanels() {
   });
   connect(&m_state, &ViewState::selectionChanged, this, &Workspace::presentSelection);
   connect(&m_state, &ViewState::activated, this, [this, &code] {
-    m_panels.sourceCard->showPage(m_panels.source);
+    m_panels.bringForward(m_panels.sourceCard, m_panels.source);
     code.goTo(m_state.selection().location);
   });
   connect(m_panels.problems, &ProblemsView::problemPicked, this, &Workspace::showProblem);
@@ -164,6 +165,10 @@ void Workspace::takeSnapshot() {
   m_panels.problemsCard->setPageTitle(m_panels.problemsPage,
                                       problems.empty() ? tr("Problems")
                                                        : tr("Problems  %1").arg(problems.size()));
+  const document::SnapshotPtr previous = m_basis;
+  const Selection selection = m_state.selection();
+  if (isReadable(*snapshot))
+    m_basis = snapshot;
   if (snapshot->hasProgram || !m_state.snapshot())
     m_state.setSnapshot(snapshot);
   if (snapshot->hasProgram)
@@ -173,7 +178,7 @@ void Workspace::takeSnapshot() {
   presentChoices();
 
   if (isReadable(*snapshot))
-    carrySelection(std::exchange(m_basis, snapshot).get());
+    carrySelection(selection, previous.get());
   else if (!m_basis && !m_typed && !problems.empty())
     m_panels.source->view().goTo(problems.front().location);
   m_thenSelect = {};
@@ -181,13 +186,12 @@ void Workspace::takeSnapshot() {
 }
 
 /// Keeps the same thing selected, or in a new document selects what most needs a look.
-void Workspace::carrySelection(const Snapshot *previous) {
+void Workspace::carrySelection(Selection selection, const Snapshot *previous) {
   const Snapshot &snapshot = *m_basis;
-  Selection selection = m_state.selection();
   if (m_typed) {
     m_state.selectLine(m_panels.source->view().currentLine());
   } else if (const auto found = m_thenSelect ? m_thenSelect(snapshot) : std::nullopt) {
-    m_state.select({.location = *found});
+    m_state.selectLine(found->line);
   } else if (!previous || previous->device != snapshot.device) {
     if (snapshot.report.verdict < Verdict::Undecided)
       m_state.showProblem(snapshot.report.problems.front());
@@ -265,8 +269,9 @@ void Workspace::presentSelection() {
         transfer->channels.empty() ? 0 : m_state.flowIndexOf(transfer->channels.front()));
   } else if (marker) {
     m_panels.inspector->presentNothing(
-        tr("%1 on line %2.\n\nDrag it in the timeline, move it with Alt+Up and Alt+Down, or press "
-           "Delete.")
+        tr("%1 on line %2.\n\nDrag it in the timeline, move it with Alt+Up and Alt+Down, or remove "
+           "it "
+           "with Edit > Delete.")
             .arg(marker->kind == document::Marker::Kind::Wait ? tr("A wait") : tr("A BD-ID reset"))
             .arg(marker->location.line));
   } else {
@@ -286,7 +291,8 @@ void Workspace::presentSelection() {
   std::vector<int> lines(linesHold && first > 0 ? last - first + 1 : 0);
   std::iota(lines.begin(), lines.end(), first);
   CodeView &code = m_panels.source->view();
-  if (!lines.empty() && lines != code.markedLines() && !code.hasFocus())
+  if (!lines.empty() && lines != code.markedLines() &&
+      !(code.hasFocus() && (m_typed || std::ranges::binary_search(lines, code.currentLine()))))
     code.revealLine(first);
   code.markLines(std::move(lines));
   emit statusChanged();
@@ -297,7 +303,7 @@ void Workspace::showProblem(const Problem &problem) {
     m_state.showProblem(problem);
   if (problem.location.line == 0)
     return;
-  m_panels.sourceCard->showPage(m_panels.source);
+  m_panels.bringForward(m_panels.sourceCard, m_panels.source);
   m_panels.source->view().goTo(problem.location);
   if (!m_session.snapshot()->hasProgram)
     m_panels.source->setFocus();
@@ -308,6 +314,16 @@ void Workspace::edit(const document::Edit &edit, Finder thenSelect) {
     return;
   m_thenSelect = std::move(thenSelect);
   m_session.apply(edit, m_basis);
+}
+
+void Workspace::replaceText(const std::string &bytes, const QString &label) {
+  const std::string_view old = m_session.source().bytes;
+  const int line =
+      1 +
+      int(std::ranges::count(old.substr(0, differenceOf(old, std::string_view(bytes)).at), '\n'));
+  m_session.replaceText(bytes, label);
+  m_panels.source->view().revealLine(line);
+  m_thenSelect = [line](const Snapshot &) { return SourceLocation{line, 0}; };
 }
 
 void Workspace::addTransfer(TileId from, TileId to) {
@@ -381,7 +397,7 @@ void Workspace::placeToast() {
       fontMetrics().horizontalAdvance(m_toast.message()) + m_toast.minimumSizeHint().width();
   const int across = std::min(wanted, width() / 2 - 2 * margin);
   const int down = m_toast.heightForWidth(across);
-  m_toast.setGeometry(width() - across - 2 * margin, height() - down - margin, across, down);
+  m_toast.setGeometry(margin, height() - down - margin, across, down);
   m_toast.raise();
 }
 

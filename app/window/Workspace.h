@@ -34,6 +34,8 @@ public:
   [[nodiscard]] bool showsOlderVersion() const;
 
   void edit(const document::Edit &edit, Finder thenSelect = {});
+  /// As one step, after which the first line that changed is selected.
+  void replaceText(const std::string &bytes, const QString &label);
   void addTransfer(TileId from, TileId to);
   /// Takes a number that is half typed, and waits for edits that are under way.
   void finishEditing();
@@ -67,7 +69,7 @@ private:
   void connectSession();
   void connectPanels();
   void takeSnapshot();
-  void carrySelection(const document::Snapshot *previous);
+  void carrySelection(widgets::Selection selection, const document::Snapshot *previous);
   void presentText();
   void presentChoices();
   void presentSelection();

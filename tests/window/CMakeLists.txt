@@ -1,0 +1,2 @@
+sluice_add_tests(sluice_window sluice_test_support)
+set_tests_properties(MainJobTest PROPERTIES FIXTURES_REQUIRED StandIn)

@@ -2,9 +2,12 @@
 
 #include "widgets/chrome/Controls.h"
 
+#include <QEvent>
+
 namespace sluice::widgets {
 
-Card::Card(const QString &name, QWidget *parent) : QDockWidget(name, parent) {
+Card::Card(const QString &name, QWidget *parent)
+    : QDockWidget(name, parent), m_enlarge(button({}, this, [this] { emit enlargeToggled(); })) {
   setObjectName(name);
   m_tabs->setDrawBase(false);
   m_tabs->setExpanding(false);
@@ -19,9 +22,16 @@ Card::Card(const QString &name, QWidget *parent) : QDockWidget(name, parent) {
   m_header->setSpacing(4);
   m_header->addWidget(m_tabs, 0, Qt::AlignBottom);
   m_header->addStretch();
+  m_header->addWidget(m_enlarge);
+  m_enlarge->setFlat(true);
+  m_enlarge->setFocusPolicy(Qt::TabFocus);
+  m_enlarge->hide();
+  header->installEventFilter(this);
   setTitleBarWidget(header);
 
   m_pages->setObjectName("cardBody");
+  // Docks that expand keep their proportions when the window is resized.
+  m_pages->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Expanding);
   setWidget(m_pages);
   connect(m_tabs, &QTabBar::currentChanged, m_pages, &QStackedWidget::setCurrentIndex);
 }
@@ -43,6 +53,21 @@ void Card::showPage(QWidget *page) {
   raise();
 }
 
-void Card::addControl(QWidget *control) { m_header->addWidget(control); }
+void Card::addControl(QWidget *control) { m_header->insertWidget(m_header->count() - 1, control); }
+
+void Card::setEnlarged(bool enlarged) {
+  m_enlarge->setIcon(QIcon(enlarged ? ":/icons/shrink.svg" : ":/icons/enlarge.svg"));
+  m_enlarge->setAccessibleName(enlarged ? tr("Show all panels")
+                                        : tr("Enlarge %1").arg(windowTitle()));
+  m_enlarge->setToolTip(m_enlarge->accessibleName());
+  m_enlarge->show();
+}
+
+bool Card::eventFilter(QObject *watched, QEvent *event) {
+  if (event->type() != QEvent::MouseButtonDblClick || isFloating())
+    return QDockWidget::eventFilter(watched, event);
+  emit enlargeToggled();
+  return true;
+}
 
 } // namespace sluice::widgets

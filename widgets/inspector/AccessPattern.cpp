@@ -34,11 +34,11 @@ std::int64_t product(std::int64_t a, std::int64_t b) {
 
 std::int64_t quotientUp(std::int64_t a, std::int64_t b) { return (a + b - 1) / b; }
 
-/// A flat buffer has no rows of its own: take the pattern's, or else make it about 2 by 1.
+/// A flat buffer has no rows of its own: take the pattern's, or else make it about square.
 std::int64_t rowLengthOf(const Transfer &transfer, std::int64_t elements) {
   if (transfer.layout.shape.size() > 1)
     return transfer.layout.shape.back();
-  const auto square = std::int64_t(std::bit_ceil(std::uint64_t(std::sqrt(2.0 * elements))));
+  const auto square = std::int64_t(std::bit_ceil(std::uint64_t(std::ceil(std::sqrt(elements)))));
   std::int64_t best = 0;
   const auto distance = [&](std::int64_t length) {
     return std::abs(std::log2(1.0 * length / square));
@@ -142,7 +142,7 @@ void AccessPatternView::paintEvent(QPaintEvent * /*event*/) {
   const double gap = std::min(cell.width(), cell.height()) >= 6 ? 1 : 0;
   QPainter painter(this);
   QFont small = font();
-  small.setPointSizeF(small.pointSizeF() * 0.75);
+  small.setPointSizeF(small.pointSizeF() * 0.72);
   painter.setFont(small);
   const QSize widest = painter.fontMetrics().size(0, QString::number(m_map.visits - 1));
   const bool numbered = widest.width() + 3 <= cell.width() &&

@@ -2,6 +2,8 @@
 
 #include "widgets/Theme.h"
 
+#include <QWheelEvent>
+
 #include <array>
 
 namespace sluice::widgets {
@@ -11,8 +13,25 @@ using document::Number;
 using document::Transfer;
 namespace edit = document::edit;
 
+/// Scrolling the inspector must not edit what passes under the pointer.
+class SteadyChoice : public QComboBox {
+protected:
+  void wheelEvent(QWheelEvent *event) override { event->ignore(); }
+};
+
+/// Rounded down.
+QString limitText(std::int64_t most) {
+  constexpr std::int64_t million = 1'000'000;
+  if (most < 2 * million)
+    return QString("≤ %1").arg(most);
+  if (most < 1000 * million)
+    return QString("≤ %1M").arg(most / million);
+  return most < million * million ? QString("≤ %1G").arg(most / million / 1000) : QString();
+}
+
 QComboBox *narrowChoice(const QString &name) {
-  auto *choice = new QComboBox;
+  auto *choice = new SteadyChoice;
+  choice->setFocusPolicy(Qt::StrongFocus);
   choice->setObjectName(name);
   choice->setAccessibleName(name);
   choice->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
@@ -78,12 +97,7 @@ void TransferInspector::Entry::present(const Number &number) const {
   field->setToolTip(
       plainToolTip(number.editable() ? range : sentence(std::string(number.fixedBecause))));
   setTone(*field, number.overLimit() ? Tone::Error : Tone::Plain);
-  constexpr std::int64_t mebi = 1 << 20;
-  if (number.most < 2 * mebi)
-    limit->setText(QString("≤ %1").arg(number.most));
-  else
-    limit->setText(number.most > mebi * mebi ? QString()
-                                             : QString("≤ %1M").arg(number.most / 1'000'000));
+  limit->setText(limitText(number.most));
   limit->setToolTip(range);
   setTone(*limit, number.overLimit() ? Tone::Error : Tone::Muted);
 }
@@ -273,9 +287,9 @@ void TransferInspector::presentPattern(int flowIndex) {
   AccessMap map(m_transfer);
   const QString buffer =
       m_transfer.buffer.empty() ? tr("one object") : toQString(m_transfer.buffer);
-  m_caption->setText((map.leavesBuffer ? tr("The pattern reaches outside %1 (%2)")
-                                       : tr("Access order over %1 (%2)"))
-                         .arg(buffer, describe(m_transfer.layout)));
+  m_caption->setText(
+      (map.leavesBuffer ? tr("The pattern reaches outside %1 (%2)") : tr("Access order in %1 (%2)"))
+          .arg(buffer, describe(m_transfer.layout).replace(' ', QChar::Nbsp)));
   setTone(*m_caption, map.leavesBuffer ? Tone::Error : Tone::Muted);
   m_caption->setVisible(!map.order.empty());
   m_pattern->setMap(std::move(map), flowIndex);

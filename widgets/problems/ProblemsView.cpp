@@ -5,12 +5,14 @@
 #include "widgets/chrome/Controls.h"
 
 #include <QApplication>
-#include <QScrollBar>
+
+#include <span>
 
 namespace sluice::widgets {
 namespace {
 
 constexpr int mostProblems = 100;
+constexpr std::size_t mostChannels = 5;
 
 /// Keeps a short reference on one line.
 QString unbroken(QString text) { return text.replace(' ', QChar::Nbsp); }
@@ -46,17 +48,31 @@ Prose &Prose::newParagraph(int gap) {
   return *this;
 }
 
+Prose &Prose::addTable(const QList<QStringList> &rows, const QColor &headerColour) {
+  m_html += "<table cellspacing=0 style='margin-top:8px'>";
+  for (const QStringList &row : rows) {
+    m_html += "<tr>";
+    for (const QString &cell : row) {
+      m_html += &cell == &row.front() ? "<td>" : "<td align=right style='padding-left:16px'>";
+      add(cell, &row == &rows.front() ? headerColour : QColor());
+    }
+  }
+  m_html += "</table>";
+  return *this;
+}
+
 Prose &Prose::addProblem(const Problem &problem, const QColor &colour) {
   newParagraph(10).addBold(toQString(capitalised(problem.message)), colour);
   for (const Note &note : problem.notes)
-    newParagraph().add(toQString(note.message));
+    newParagraph().add(sentence(note.message));
   return *this;
 }
 
 ProblemsView::ProblemsView(QWidget *parent) : QTextBrowser(parent) {
   setFrameShape(NoFrame);
   setOpenLinks(false);
-  document()->setDocumentMargin(9);
+  document()->setDocumentMargin(5);
+  setViewportMargins(4, 0, 0, 0);
   connect(this, &QTextBrowser::anchorClicked, this, &ProblemsView::follow);
 }
 
@@ -82,13 +98,14 @@ void ProblemsView::render() {
   Prose prose;
   if (report.verdict == Verdict::Completes) {
     prose.newParagraph().addBold(tr("Completes under every timing"), theme.success);
-    addFigures(prose);
   }
   const int count = int(report.problems.size());
   for (int index = 0; index < std::min(count, mostProblems); ++index)
     addProblem(prose, index);
   if (count > mostProblems)
     prose.newParagraph(10).add(tr("And %1 more.").arg(count - mostProblems), theme.mutedText);
+  if (report.verdict == Verdict::Completes)
+    addFigures(prose);
   setHtml(prose.html());
 }
 
@@ -105,15 +122,22 @@ void ProblemsView::addProblem(Prose &prose, int index) const {
 
   prose.newParagraph(10).beginLink(QString("#%1").arg(index));
   prose.addBold(toQString(capitalised(problem.message)),
-                problem.isError() ? theme.error : theme.warning);
+                problem.kind.verdict < Verdict::Hazard ? theme.error : theme.warning);
   addPlace(m_fileName + ':', problem.location, problem.moment);
   prose.endLink().add("   ").add(toQString(problem.kind.code).replace('-', u'\u2011'),
                                  theme.mutedText);
   for (int at = 0; at < std::ssize(problem.notes); ++at) {
     const Note &note = problem.notes[at];
-    prose.newParagraph().add(toQString(capitalised(note.message)));
+    prose.newParagraph();
+    // The array shows the links of a wait chain by these numbers.
+    const auto &chain = m_snapshot->report.waitChain;
+    if (const auto link = std::ranges::find(chain, note.message, &analysis::WaitEdge::text);
+        link != chain.end())
+      prose.addBold(QString("%1  ").arg(link - chain.begin() + 1), theme.error);
+    prose.add(toQString(capitalised(note.message)));
     prose.beginLink(QString("#%1.%2").arg(index).arg(at));
-    addPlace(tr("line "), note.location, note.moment);
+    addPlace(tr("line "), note.location,
+             note.moment == problem.moment ? std::nullopt : note.moment);
     prose.endLink();
   }
   if (const document::Origin *origin = m_snapshot->originOf(problem.location))
@@ -131,17 +155,17 @@ void ProblemsView::addFigures(Prose &prose) const {
     figures << tr("%1 of TXN").arg(formatBytes(*m_snapshot->txnBytes));
   if (report.repeatable)
     figures << tr("can be dispatched again");
-  prose.newParagraph().add(figures.join(" · "));
+  prose.newParagraph(report.problems.empty() ? 2 : 10).add(figures.join(" · "));
   if (report.channels.empty())
     return;
-  const analysis::ChannelTime &busiest = report.channels.front();
-  prose.newParagraph().add(
-      tr("The busiest channel is %1. It moves %2 in %3, and waits %4 for locks and %5 for its "
-         "stream. Times are estimates.")
-          .arg(toQString(toString(busiest.channel)), formatBytes(toBytes(busiest.moved)),
-               formatTime(busiest.moving), formatTime(busiest.waitingForLock),
-               formatTime(busiest.waitingForStream)),
-      theme.mutedText);
+  QList<QStringList> rows{{tr("Busiest channels"), tr("Moved"), tr("Moving"), tr("Waits for locks"),
+                           tr("For the stream"), tr("Idle")}};
+  for (const analysis::ChannelTime &time :
+       std::span(report.channels).first(std::min(report.channels.size(), mostChannels)))
+    rows << QStringList{
+        titleOf(time.channel),           formatBytes(toBytes(time.moved)),  formatTime(time.moving),
+        formatTime(time.waitingForLock), formatTime(time.waitingForStream), formatTime(time.idle)};
+  prose.addTable(rows, theme.mutedText);
 }
 
 void ProblemsView::follow(const QUrl &link) {
@@ -152,7 +176,7 @@ void ProblemsView::follow(const QUrl &link) {
     problem = {.kind = problem.kind,
                .message = note.message,
                .location = note.location,
-               .moment = note.moment};
+               .moment = note.moment ? note.moment : problem.moment};
   }
   emit problemPicked(problem);
 }

@@ -16,6 +16,8 @@ public:
   Prose &endLink();
   /// Starts a paragraph, `gap` pixels below the last.
   Prose &newParagraph(int gap = 2);
+  /// The first row is the header, and all columns but the first hold numbers.
+  Prose &addTable(const QList<QStringList> &rows, const QColor &headerColour);
   /// A problem's message as a heading, then its notes.
   Prose &addProblem(const Problem &problem, const QColor &colour);
 

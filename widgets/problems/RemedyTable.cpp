@@ -31,10 +31,11 @@ QString timeGrowth(const document::Figures &before, const document::Figures &aft
   return QString("%1%2 %").arg(signOf(percent)).arg(std::abs(percent));
 }
 
-RemedyTable::RemedyTable(QWidget *parent) : QWidget(parent) {
-  m_grid->setContentsMargins(9, 2, 9, 4);
+RemedyTable::RemedyTable(QWidget *parent) : QFrame(parent) {
+  setObjectName("remedies");
+  m_grid->setContentsMargins(9, 3, 9, 1);
   m_grid->setHorizontalSpacing(14);
-  m_grid->setVerticalSpacing(3);
+  m_grid->setVerticalSpacing(2);
   m_grid->setColumnStretch(0, 1);
   hide();
 }
@@ -54,19 +55,15 @@ void RemedyTable::present(const document::RemedyList &list) {
   setEnabled(true);
   int row = 0;
   if (!list.remedies.empty()) {
+    QLabel *heading = new ElidedLabel(tr("Remedies, proven in simulation"), Tone::Success);
+    heading->setToolTip(
+        tr("Each was exported, decoded and simulated: it completes and moves the same data."));
+    m_grid->addWidget(heading, row, 0);
     int column = 0;
-    for (const QString &title :
-         {tr("Remedy"), tr("Peak IDs"), tr("Waits"), tr("TXN"), tr("Time")}) {
-      m_grid->addWidget(plainLabel(title, Tone::Muted), row, column,
-                        column == 0 ? Qt::AlignLeft : Qt::AlignRight);
-      ++column;
-    }
+    for (const QString &title : {tr("Peak IDs"), tr("Waits"), tr("TXN"), tr("Time")})
+      m_grid->addWidget(plainLabel(title, Tone::Muted), row, ++column, Qt::AlignRight);
     for (const document::Remedy &remedy : list.remedies)
       addRemedy(++row, remedy);
-    m_grid->addWidget(
-        new ElidedLabel(tr("Each remedy was simulated: it completes and moves the same data."),
-                        Tone::Success),
-        ++row, 0, 1, wholeRow);
   }
   for (const auto &[strategy, problem] : list.refusals)
     m_grid->addWidget(

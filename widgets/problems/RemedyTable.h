@@ -13,7 +13,7 @@ QString timeGrowth(const document::Figures &before, const document::Figures &aft
 
 /// The remedies of a design with what each costs, and why other strategies do not work. It is
 /// hidden while there is nothing to offer.
-class RemedyTable : public QWidget {
+class RemedyTable : public QFrame {
   Q_OBJECT
 
 public:

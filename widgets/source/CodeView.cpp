@@ -25,8 +25,8 @@ constexpr qsizetype longestColouredLine = 4000;
 Formats syntaxFormats(const QString &line, const Theme &theme) {
   // One group for each of `colours`.
   static const QRegularExpression token(
-      R"re((//.*)|("(?:[^"\\]|\\.)*+"?)|([@^][\w$.-]+)|(%[\w$.#-]+))re"
-      R"re(|(\b[a-z_]+(?:\.\w+)+|\bmodule\b))re"
+      R"re((//.*|^[[:xdigit:]]{6}(?= ))|("(?:[^"\\]|\\.)*+"?)|([@^][\w$.-]+)|(%[\w$.#-]+))re"
+      R"re(|(\b[a-z_]+(?:\.\w+)+|\bmodule\b|(?<=^[[:xdigit:]]{6}  )\w+))re"
       R"re(|([!#][\w.]+|\bmemref(?:<[^>]*>)?|\b(?:[iuf]|bf)\d+\b|\bindex\b))re"
       R"re(|(\b(?:0x[[:xdigit:]]+|\d+(?:\.\d+)?)\b))re");
   const std::array colours{theme.mutedText, theme.success, theme.core,   theme.text,
@@ -51,7 +51,7 @@ void addOccurrences(Formats &formats, const QString &line, const QString &term,
 }
 
 QColor colourOf(const Problem &problem, const Theme &theme) {
-  return problem.isError() ? theme.error : theme.warning;
+  return problem.kind.verdict < Verdict::Hazard ? theme.error : theme.warning;
 }
 
 int indentOf(const QString &line) {
@@ -138,7 +138,7 @@ void CodeView::revealLine(int line) {
   m_lineToReveal = isVisible() ? 0 : line;
   const int top = verticalScrollBar()->value() + 1;
   const int shown = viewport()->height() / fontMetrics().lineSpacing();
-  if (isVisible() && line > 0 && (line < top || line >= top + shown))
+  if (isVisible() && line > 0 && (line < top || line >= top + shown - 1))
     verticalScrollBar()->setValue(line - 1 - shown / 3);
 }
 
@@ -274,7 +274,11 @@ bool CodeView::viewportEvent(QEvent *event) {
 }
 
 void CodeView::resizeEvent(QResizeEvent *event) {
+  const int lineHeight = fontMetrics().lineSpacing();
+  const int row = m_marked.empty() ? -1 : m_marked.front() - 1 - verticalScrollBar()->value();
   QPlainTextEdit::resizeEvent(event);
+  if (row >= 0 && row < event->oldSize().height() / lineHeight && !hasFocus())
+    revealLine(m_marked.front());
   placeGutter();
 }
 

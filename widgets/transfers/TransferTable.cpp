@@ -131,7 +131,7 @@ TransferTable::TransferTable(ViewState &state, const QList<QAction *> &edits, QW
   m_view->setTabKeyNavigation(false);
   m_view->setIconSize({8, 8});
   m_view->verticalHeader()->hide();
-  m_view->verticalHeader()->setDefaultSectionSize(fontMetrics().height() + 6);
+  m_view->verticalHeader()->setDefaultSectionSize(fontMetrics().height() + 5);
   m_view->horizontalHeader()->setHighlightSections(false);
   m_view->horizontalHeader()->setResizeContentsPrecision(100);
   m_view->setContextMenuPolicy(Qt::ActionsContextMenu);
@@ -195,8 +195,14 @@ void TransferTable::followSelection() {
 }
 
 void TransferTable::fitColumns() {
-  if (isVisible())
-    m_view->resizeColumnsToContents();
+  if (!isVisible() || !m_state.snapshot())
+    return;
+  for (int column = 0; column < TransferModel::ColumnCount; ++column)
+    m_view->setColumnHidden(
+        column, std::ranges::all_of(m_state.snapshot()->transfers, [&](const Transfer &transfer) {
+          return cellOf(transfer, column).toString().isEmpty();
+        }));
+  m_view->resizeColumnsToContents();
 }
 
 } // namespace sluice::widgets

@@ -1,0 +1,274 @@
+#include "engine/document/Export.h"
+#include "tests/window/Driver.h"
+#include "widgets/Theme.h"
+#include "widgets/compare/CompareView.h"
+
+#include <QMimeData>
+
+using namespace sluice;
+using namespace sluice::test;
+
+namespace {
+
+void changeAnOffset(Driver &driver) {
+  driver.pick("0, 32)");
+  driver.enter("Offset", "8");
+}
+
+std::string withOffsetChanged() { return replaced(std::string(halves), "0, 32)", "8, 32)"); }
+
+int documentCount(const Driver &driver) {
+  return int(driver.window().findChildren<window::Workspace *>().size());
+}
+
+QStringList recoveryFiles() { return QDir(window::RecoveryFile::folder()).entryList({"*.cbor"}); }
+
+} // namespace
+
+/// What a user expects of any desktop program.
+class DesktopTest : public QObject {
+  Q_OBJECT
+
+private slots:
+  void opensExamplesAsCopies() {
+    Driver driver;
+    driver.window().open("resources/examples/replay.mlir");
+    driver.settle();
+    QCOMPARE(driver.bytes(), example("replay"));
+    driver.expectFileDialog("mine.mlir");
+    driver.keys(QKeySequence::Save);
+    QCOMPARE(driver.read("mine.mlir"), example("replay"));
+
+    driver.keys(Qt::CTRL | Qt::Key_W);
+    for (const QString &name : QDir("resources/examples").entryList({"*.mlir"}))
+      QCOMPARE(buttonsOf(driver.window(), name).size(), 1);
+    driver.click("mine.mlir");
+    QCOMPARE(driver.workspace().session().path(), driver.path("mine.mlir"));
+  }
+
+  void keepsSeveralDocumentsApart() {
+    Driver driver;
+    driver.write("a.mlir", std::string(halves));
+    driver.write("b.mlir", deadlocked());
+    driver.expectFileDialog("a.mlir");
+    driver.keys(QKeySequence::Open);
+    changeAnOffset(driver);
+
+    QMimeData dropped;
+    dropped.setUrls({QUrl::fromLocalFile(driver.path("b.mlir"))});
+    const QPoint onSource = driver.source().mapTo(&driver.window(), QPoint(100, 20));
+    QDragEnterEvent enter(onSource, Qt::CopyAction, &dropped, Qt::LeftButton, {});
+    QDropEvent drop(onSource, Qt::CopyAction, &dropped, Qt::LeftButton, {});
+    QApplication::sendEvent(driver.window().windowHandle(), &enter);
+    QApplication::sendEvent(driver.window().windowHandle(), &drop);
+    driver.settle();
+    VERIFY_CONTAINS(driver.verdict(), "Deadlock");
+    QVERIFY(!driver.window().commands().undo->isEnabled());
+
+    driver.keys(Qt::CTRL | Qt::Key_PageUp);
+    QCOMPARE(driver.bytes(), withOffsetChanged());
+    QCOMPARE(driver.window().windowTitle(), "a.mlir •");
+    driver.menu({"File", "Open recent", "b.mlir"});
+    QCOMPARE(driver.bytes(), deadlocked());
+    QCOMPARE(documentCount(driver), 2);
+  }
+
+  void explainsFilesThatCannotBeRead() {
+    Driver driver;
+    driver.expectQuestion("missing.mlir cannot be opened", "OK");
+    driver.window().open(driver.path("missing.mlir"));
+    driver.settle();
+    QCOMPARE(documentCount(driver), 0);
+
+    driver.open(std::string(halves.substr(0, 700)));
+    VERIFY_CONTAINS(driver.verdict(), "Invalid");
+    QCOMPARE(driver.source().currentLine(),
+             driver.snapshot()->report.problems.front().location.line);
+    QVERIFY(!driver.window().commands().fit->isEnabled());
+  }
+
+  void showsABinaryReadOnly() {
+    Driver driver;
+    const document::SnapshotPtr design = checkText(std::string(halves));
+    driver.write("design.xclbin", *document::exportBytes(*design, document::ExportFormat::Xclbin));
+    driver.open(*document::exportBytes(*design, document::ExportFormat::Txn), "insts.bin");
+    driver.expectFileDialog("design.xclbin");
+    driver.menu({"File", "Pair"});
+    VERIFY_VERDICT(driver.snapshot(), Verdict::Completes);
+    QCOMPARE(driver.source().bytes(), driver.snapshot()->listing);
+    QTest::keyClicks(&driver.source(), "x");
+    QVERIFY(!driver.workspace().session().isModified());
+  }
+
+  void asksBeforeClosing() {
+    Driver driver;
+    driver.open(std::string(halves));
+    changeAnOffset(driver);
+    driver.expectQuestion("Save the changes to design.mlir?", "Cancel");
+    driver.keys(Qt::CTRL | Qt::Key_Q);
+    QVERIFY(driver.window().isVisible());
+    driver.expectQuestion("design.mlir", "Discard");
+    driver.keys(Qt::CTRL | Qt::Key_W);
+    QCOMPARE(driver.read("design.mlir"), halves);
+
+    driver.click("design.mlir");
+    changeAnOffset(driver);
+    driver.expectQuestion("design.mlir", "Save");
+    driver.keys(Qt::CTRL | Qt::Key_Q);
+    QVERIFY(!driver.window().isVisible());
+    QCOMPARE(driver.read("design.mlir"), withOffsetChanged());
+  }
+
+  void keepsTheEditsWhenSavingFails() {
+    Driver driver;
+    QDir().mkpath(driver.path("build"));
+    driver.open(std::string(halves), "build/design.mlir");
+    changeAnOffset(driver);
+    QDir(driver.path("build")).removeRecursively();
+    driver.write("build", "a file where the folder was");
+    driver.expectQuestion("Save the changes", "Save");
+    driver.expectQuestion("was not saved", "OK");
+    driver.keys(Qt::CTRL | Qt::Key_W);
+    QCOMPARE(driver.bytes(), withOffsetChanged());
+    QVERIFY(driver.workspace().session().isModified());
+  }
+
+  void reloadsWhatTheCompilerRewrites() {
+    Driver driver;
+    driver.open(deadlocked());
+    driver.write("design.mlir", std::string(halves));
+    QTRY_COMPARE_WITH_TIMEOUT(driver.verdict(), "Completes", patience);
+    QVERIFY(!driver.workspace().session().isModified());
+
+    changeAnOffset(driver);
+    QFile::remove(driver.path("design.mlir"));
+    driver.write("design.mlir", deadlocked());
+    QTRY_VERIFY_WITH_TIMEOUT(labelsOf(driver.window()).contains("changed on disk"), patience);
+    QCOMPARE(driver.bytes(), withOffsetChanged());
+    driver.expectQuestion("has changed on disk", "Cancel");
+    driver.click("Save");
+    QCOMPARE(driver.read("design.mlir"), deadlocked());
+    driver.click("Reload");
+    QCOMPARE(driver.bytes(), deadlocked());
+    driver.click("Undo");
+    QCOMPARE(driver.bytes(), withOffsetChanged());
+  }
+
+  void recoversEditsAfterAKill() {
+    Driver driver;
+    driver.open(std::string(halves));
+    changeAnOffset(driver);
+    QTRY_COMPARE_WITH_TIMEOUT(recoveryFiles().size(), 1, patience);
+    QVERIFY2(window::RecoveryFile::abandoned().empty(), "a running Sluice keeps its own");
+
+    // A kill leaves the copy, which an orderly end removes.
+    const QString copy = window::RecoveryFile::folder() + '/' + recoveryFiles().front();
+    QFile::copy(copy, window::RecoveryFile::folder() + "/killed.cbor");
+    driver.start();
+    QCOMPARE(documentCount(driver), 1);
+    QCOMPARE(driver.bytes(), withOffsetChanged());
+    QCOMPARE(driver.read("design.mlir"), halves);
+    VERIFY_CONTAINS(labelsOf(driver.window()), "unsaved edits to design.mlir are back");
+    driver.click("Save");
+    QCOMPARE(driver.read("design.mlir"), withOffsetChanged());
+    QVERIFY(recoveryFiles().isEmpty());
+  }
+
+  void remembersDocksAndTheme() {
+    Driver driver;
+    driver.open(std::string(halves));
+    driver.menu({"View", "Panels", "Array"});
+    driver.menu({"View", "Theme", "Dark"});
+    QVERIFY(widgets::Theme(driver.panels().timeline->palette()).dark);
+    QVERIFY(driver.source().grab().toImage().pixelColor(2, 2).lightness() < 64);
+    driver.keys(Qt::CTRL | Qt::Key_Q);
+
+    driver.start();
+    driver.click("design.mlir");
+    QVERIFY(widgets::Theme(driver.source().palette()).dark);
+    QVERIFY(!driver.panels().array->isVisible());
+    driver.menu({"View", "Reset layout"});
+    driver.menu({"View", "Theme", "Light"});
+    QVERIFY(driver.panels().array->isVisible());
+    QVERIFY(!widgets::Theme(driver.panels().array->palette()).dark);
+  }
+
+  void enlargesOnePanel() {
+    Driver driver;
+    driver.open(std::string(halves));
+    const QSize before = driver.panels().timeline->size();
+    driver.click("Enlarge Timeline");
+    QVERIFY(driver.panels().timeline->height() > 2 * before.height());
+    QVERIFY(!driver.source().isVisible());
+    driver.keys(QKeySequence::Find);
+    QVERIFY(driver.source().isVisible());
+    QCOMPARE(driver.panels().timeline->size(), before);
+  }
+
+  void fitsASmallScreen() {
+    Driver driver;
+    driver.window().resize(1366, 700);
+    driver.open(example("replay"));
+    QCOMPARE(driver.window().size(), QSize(1366, 700));
+    for (const char *button : {"Run on NPU", "Apply"})
+      QVERIFY(!buttonsOf(driver.window(), button).front()->visibleRegion().isEmpty());
+    driver.click("Preview");
+    QCOMPARE(driver.window().size(), QSize(1366, 700));
+  }
+
+  void offersEachDeviceAndSequence() {
+    const auto device = [](std::string_view module, const std::string &name) {
+      const std::string_view body = module.substr(9, module.size() - 11);
+      return replaced(std::string(body), "(npu1_1col)", "(npu1_1col) @" + name);
+    };
+    const std::string twoSequences = replaced(
+        device(halves, "sound"), "    aie.runtime_sequence(",
+        "    aie.runtime_sequence @hang() {\n      aiex.npu.dma_wait {symbol = @out}\n    }\n"
+        "    aie.runtime_sequence @copy(");
+    Driver driver;
+    driver.open("module {\n" + device(deadlocked(), "stuck") + twoSequences + "}\n");
+    driver.select("Device", "@sound");
+    VERIFY_CONTAINS(driver.verdict(), "Deadlock");
+    driver.select("Sequence", "@copy");
+    VERIFY_CONTAINS(driver.verdict(), "Completes");
+    driver.select("Device", "@stuck");
+    VERIFY_CONTAINS(driver.verdict(), "Deadlock");
+  }
+
+  void comparesAnyTwoFiles() {
+    Driver driver;
+    driver.open(std::string(halves));
+    driver.write("other.mlir", withOffsetChanged());
+    driver.expectFileDialog("other.mlir");
+    driver.click("Compare");
+    VERIFY_CONTAINS(shown<QLabel>(driver.window(), "dataComparison").text(), "The data differ");
+    QCOMPARE(shown<widgets::CodeView>(driver.window()).markedLines(),
+             std::vector{lineOf(halves, "0, 32)")});
+    driver.click("Close");
+
+    driver.write("other.mlir",
+                 replaced(std::string(halves), "0, 64)", "0, 64, [<size = 64, stride = 1>])"));
+    driver.expectFileDialog("other.mlir");
+    driver.keys(Qt::CTRL | Qt::Key_K);
+    VERIFY_CONTAINS(shown<QLabel>(driver.window(), "dataComparison").text(), "same data");
+  }
+
+  void showsNamesAsPlainText() {
+    const QString name = "<h1>a&b%1";
+    Driver driver;
+    driver.open(
+        replaced(deadlocked(), "{init = 1 : i32}", R"({init = 1 : i32, sym_name = "<h1>a&b%1"})"),
+        name + ".mlir");
+    VERIFY_CONTAINS(driver.panels().problems->toPlainText(), name + ".mlir:");
+    VERIFY_CONTAINS(driver.panels().problems->toPlainText().remove(name + ".mlir"), name);
+    for (const QLabel *label : driver.window().findChildren<QLabel *>())
+      QVERIFY2(label->textFormat() == Qt::PlainText || !label->text().contains(name),
+               qPrintable(label->text()));
+    driver.keys(Qt::CTRL | Qt::Key_T);
+    QCOMPARE(shown<QTabWidget>(driver.window(), "documents").tabText(0), "<h1>a&&b%1.mlir");
+    VERIFY_CONTAINS(labelsOf(driver.window()), name + ".mlir");
+  }
+};
+
+QTEST_MAIN(DesktopTest)
+#include "DesktopTest.moc"
