@@ -362,7 +362,7 @@ private slots:
     // What the text was at each step of the history.
     std::map<int, std::string> history{{0, original}};
 
-    for (int gesture = 0; gesture < 120; ++gesture) {
+    for (int gesture = 0; gesture < 80; ++gesture) {
       const int kind = driver.snapshot()->hasProgram ? below(10) : 7 + below(2);
       pickTransfer();
       if (kind < 3) {

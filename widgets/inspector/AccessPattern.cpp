@@ -97,8 +97,8 @@ AccessMap::AccessMap(const Transfer &transfer) : elements(transfer.layout.shape.
 }
 
 AccessPatternView::AccessPatternView(QWidget *parent) : QWidget(parent) {
-  setMinimumHeight(72);
-  setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Expanding);
+  setMinimumHeight(60);
+  setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
 }
 
 void AccessPatternView::setMap(AccessMap map, int flowIndex) {

@@ -22,8 +22,10 @@ protected:
 /// Rounded down.
 QString limitText(std::int64_t most) {
   constexpr std::int64_t million = 1'000'000;
-  if (most < 2 * million)
+  if (most < 100'000)
     return QString("≤ %1").arg(most);
+  if (most < million)
+    return QString("≤ %1k").arg(most / 1000);
   if (most < 1000 * million)
     return QString("≤ %1M").arg(most / million);
   return most < million * million ? QString("≤ %1G").arg(most / million / 1000) : QString();
@@ -113,13 +115,13 @@ TransferInspector::TransferInspector(QWidget *parent) : QStackedWidget(parent) {
   addWidget(m_hint);
   auto *form = new QWidget;
   auto *column = new QVBoxLayout(form);
-  column->setContentsMargins(10, 8, 10, 6);
+  column->setContentsMargins(9, 8, 6, 4);
   column->setSpacing(4);
   m_reach->setObjectName("reach");
   for (QLabel *label : {m_title, m_summary, m_reach})
     column->addWidget(label);
   for (QGridLayout *grid : {m_fields, m_axisGrid}) {
-    grid->setHorizontalSpacing(6);
+    grid->setHorizontalSpacing(4);
     grid->setVerticalSpacing(3);
     grid->setColumnStretch(1, 1);
     column->addLayout(grid);
@@ -153,7 +155,7 @@ TransferInspector::Entry TransferInspector::makeEntry(const QString &name, Field
   auto *number = new NumberField;
   number->setObjectName(name);
   number->setAccessibleName(name);
-  number->setMinimumWidth(44);
+  number->setMinimumWidth(38);
   connect(number, &NumberField::committed, this, [this, field, axis](std::int64_t value) {
     emit editRequested(edit::SetNumber{m_transfer.location, field, value, axis});
   });
@@ -207,6 +209,7 @@ void TransferInspector::addAxisRow() {
               .stride = makeEntry(tr("Stride %1").arg(axis), Field::Stride, axis),
               .remove = button("×", this, [this, axis] { removeAxis(axis); })};
   row.remove->setFlat(true);
+  row.remove->setFixedWidth(fontMetrics().horizontalAdvance("×") + 12);
   row.remove->setObjectName(tr("Remove dimension %1").arg(axis));
   row.remove->setToolTip(tr("Remove this dimension"));
   row.widgets = {row.name,         row.size.field,   row.size.limit,
@@ -265,7 +268,10 @@ void TransferInspector::present(const document::Snapshot &snapshot, const Transf
 }
 
 void TransferInspector::presentAxes() {
-  const int count = int(m_transfer.axes.size());
+  std::vector<document::Axis> axes = m_transfer.axes;
+  const int ofSource = int(axes.size());
+  axes.insert(axes.end(), m_transfer.targetAxes.begin(), m_transfer.targetAxes.end());
+  const int count = int(axes.size());
   while (std::ssize(m_axes) < count)
     addAxisRow();
   for (QWidget *widget : m_axisHeader)
@@ -276,9 +282,12 @@ void TransferInspector::presentAxes() {
       widget->setVisible(axis < count && (widget != row.remove || m_transfer.maxAxes > 0));
     if (axis >= count)
       continue;
-    row.name->setNum(count - 1 - axis);
-    row.size.present(m_transfer.axes[axis].size);
-    row.stride.present(m_transfer.axes[axis].stride);
+    if (axis >= ofSource)
+      row.name->setText(tr("To %1").arg(count - 1 - axis));
+    else
+      row.name->setText((count > ofSource ? tr("From %1") : "%1").arg(ofSource - 1 - axis));
+    row.size.present(axes[axis].size);
+    row.stride.present(axes[axis].stride);
   }
   m_addAxis->setVisible(count < m_transfer.maxAxes);
 }

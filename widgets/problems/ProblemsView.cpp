@@ -104,7 +104,7 @@ void ProblemsView::render() {
     addProblem(prose, index);
   if (count > mostProblems)
     prose.newParagraph(10).add(tr("And %1 more.").arg(count - mostProblems), theme.mutedText);
-  if (report.verdict == Verdict::Completes)
+  if (report.verdict == Verdict::Completes && report.bdRuns > 0)
     addFigures(prose);
   setHtml(prose.html());
 }
@@ -156,8 +156,6 @@ void ProblemsView::addFigures(Prose &prose) const {
   if (report.repeatable)
     figures << tr("can be dispatched again");
   prose.newParagraph(report.problems.empty() ? 2 : 10).add(figures.join(" · "));
-  if (report.channels.empty())
-    return;
   QList<QStringList> rows{{tr("Busiest channels"), tr("Moved"), tr("Moving"), tr("Waits for locks"),
                            tr("For the stream"), tr("Idle")}};
   for (const analysis::ChannelTime &time :

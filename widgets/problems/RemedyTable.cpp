@@ -65,12 +65,22 @@ void RemedyTable::present(const document::RemedyList &list) {
     for (const document::Remedy &remedy : list.remedies)
       addRemedy(++row, remedy);
   }
-  for (const auto &[strategy, problem] : list.refusals)
-    m_grid->addWidget(
-        new ElidedLabel(
-            tr("%1 does not work here: %2.").arg(titleOf(strategy), toQString(problem.message)),
-            Tone::Muted),
-        ++row, 0, 1, wholeRow);
+  if (!list.refusals.empty()) {
+    QStringList strategies;
+    QStringList reasons;
+    for (const auto &[strategy, problem] : list.refusals) {
+      strategies << toQString(toString(strategy));
+      reasons << titleOf(strategy) + ": " + toQString(problem.message) + '.';
+    }
+    const QString first = toQString(list.refusals.front().second.message);
+    QLabel *refused =
+        list.remedies.empty()
+            ? paragraph(tr("No remedy works: %1.").arg(first), Tone::Muted)
+            : new ElidedLabel(tr("Not possible here: %1 (%2).").arg(strategies.join(", "), first),
+                              Tone::Muted);
+    refused->setToolTip(plainToolTip(reasons.join('\n')));
+    m_grid->addWidget(refused, ++row, 0, 1, wholeRow);
+  }
   setVisible(row > 0);
 }
 
@@ -86,7 +96,7 @@ void RemedyTable::addRemedy(int row, const document::Remedy &remedy) {
   const document::Figures &figures = remedy.figures;
   int column = 0;
   for (const QString &figure :
-       {QString::number(figures.peakIds), QString::number(figures.waits),
+       {QString("%1/%2").arg(figures.peakIds).arg(figures.idLimit), QString::number(figures.waits),
         txnGrowth(remedy.before, figures), timeGrowth(remedy.before, figures)})
     m_grid->addWidget(plainLabel(figure), row, ++column, Qt::AlignRight);
 

@@ -277,7 +277,9 @@ void CodeView::resizeEvent(QResizeEvent *event) {
   const int lineHeight = fontMetrics().lineSpacing();
   const int row = m_marked.empty() ? -1 : m_marked.front() - 1 - verticalScrollBar()->value();
   QPlainTextEdit::resizeEvent(event);
-  if (row >= 0 && row < event->oldSize().height() / lineHeight && !hasFocus())
+  // A view that was resized while hidden has no old size.
+  const QSize old = event->oldSize();
+  if (row >= 0 && (!old.isValid() || row < old.height() / lineHeight) && !hasFocus())
     revealLine(m_marked.front());
   placeGutter();
 }
