@@ -40,7 +40,7 @@ public:
   Folder(StaticChains &statics, ChannelId channel, Chain &chain)
       : m_statics(statics), m_channel(channel), m_chain(chain) {}
 
-  bool run(bool mayIterate);
+  bool run();
 
 private:
   void forEachOtherBd(const auto &visit) const;
@@ -293,7 +293,7 @@ void Folder::splitLocks(const LockSplit &split) {
       scale(*set);
 }
 
-bool Folder::run(bool mayIterate) {
+bool Folder::run() {
   const auto isOverLimit = [&](const Link &link) {
     return checkLimits(m_statics.chip, m_channel.tile, link.bd).has_value();
   };
@@ -335,9 +335,6 @@ bool Folder::run(bool mayIterate) {
 
   if (!needsChange && m_best.links.size() >= m_chain.links.size())
     return false;
-  if (!mayIterate && std::ranges::any_of(
-                         m_best.links, [](const Link &link) { return link.bd.iteration.wrap > 1; }))
-    return false;
   relocate(m_best.relocation);
   if (m_best.split)
     splitLocks(*m_best.split);
@@ -348,10 +345,10 @@ bool Folder::run(bool mayIterate) {
 
 } // namespace
 
-bool fold(StaticChains &statics, ChannelId channel, bool mayIterate) {
+bool fold(StaticChains &statics, ChannelId channel) {
   bool changed = false;
   for (Chain &chain : statics.chains.at(channel))
-    changed |= Folder(statics, channel, chain).run(mayIterate);
+    changed |= Folder(statics, channel, chain).run();
   return changed;
 }
 

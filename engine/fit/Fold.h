@@ -7,8 +7,8 @@ namespace sluice::fit {
 
 /// Restates the channel's chains in as few BDs as it can, all within their limits. For that it may
 /// lay their buffers back to back and count their locks in smaller units, in the other chains too.
-/// Returns whether anything changed. Without `mayIterate`, nothing does if the best way iterates.
-bool fold(StaticChains &statics, ChannelId channel, bool mayIterate = true);
+/// Returns whether anything changed.
+bool fold(StaticChains &statics, ChannelId channel);
 
 /// The order in which channels are folded. The longest comes first, because a fold of one chain can
 /// rule out that of its partner.

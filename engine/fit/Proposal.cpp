@@ -24,7 +24,6 @@ struct Holder {
   ChannelId channel;
   Means means;
   bool chosen = false;
-  bool mayIterate = true;
   /// In one dispatch, and at least 1.
   double runs = 1;
   /// It is to be driven, and not cut yet.
@@ -89,7 +88,6 @@ Proposer::Proposer(const Program &program, int configuration, const Wishes &wish
     const Strategy strategy = directiveOf(holder).strategy.value_or(m_directives.strategy);
     holder.means = meansOf(strategy, automatic);
     holder.chosen = wishes.chosen[configuration].contains(channel) && strategy != Strategy::Auto;
-    holder.mayIterate = wishes.staticIteration || strategy == Strategy::Fold;
     if (!m_hasSequence)
       holder.means.cut = Means::Cut::None;
     holder.toDrive = holder.chosen && holder.means.cut != Means::Cut::None;
@@ -158,7 +156,7 @@ void Proposer::foldChains() {
     const bool wanted =
         holder.means.fold && (holder.chosen || shortage(bankOf(holder.channel)) > 0);
     if (directive.resets.empty() && (directive.fold || wanted || overLimit))
-      directive.fold |= fold(m_statics, holder.channel, holder.mayIterate || directive.fold);
+      directive.fold |= fold(m_statics, holder.channel);
   }
 }
 

@@ -61,7 +61,7 @@ std::string keyOf(const Program &program, ChannelId channel) {
 }
 
 Result<Wishes> wishesOf(const Program &program, Plan plan, const Request &request) {
-  Wishes wishes{.plan = std::move(plan), .staticIteration = request.staticIteration};
+  Wishes wishes{std::move(plan)};
   wishes.plan.resize(program.configurations.size());
   wishes.chosen.resize(program.configurations.size());
   for (Directives &directives : wishes.plan) {

@@ -23,8 +23,6 @@ struct Request {
   std::optional<WaitKind> wait;
   /// Accept a result that is right only in the first dispatch after loading, if there is no other.
   bool singleDispatch = false;
-  /// Whether `auto` may give static BDs an iteration, which older compilers cannot say.
-  bool staticIteration = true;
 };
 
 /// Reads "KEY=STRATEGY".
@@ -39,7 +37,6 @@ struct Wishes {
   Plan plan;
   /// By configuration.
   std::vector<std::set<ChannelId>> chosen;
-  bool staticIteration = true;
 };
 
 /// Fails if a key names no static chain.

@@ -272,25 +272,6 @@ Result<Solution> search(const Program &program, const Plan &plan, const Request 
   }
 }
 
-Result<Program> withoutFoldedIteration(const Program &expanded, const Program &program, Plan plan,
-                                       const sim::Settings &settings) {
-  const auto iterates = [](const Program &any) {
-    return std::ranges::any_of(any.configurations, [](const Configuration &configuration) {
-      return std::ranges::any_of(configuration.setup, [](const Command &command) {
-        const auto *write = std::get_if<cmd::WriteBd>(&command.action);
-        return write && write->bd->iteration.wrap > 1;
-      });
-    });
-  };
-  if (!iterates(expanded) || iterates(program))
-    return expanded;
-  for (Directives &directives : plan)
-    for (ChainDirective &chain : llvm::make_second_range(directives.chains))
-      chain = {.finite = chain.finite, .resets = chain.resets, .location = chain.location};
-  return search(program, plan, {.strategy = Strategy::Auto, .staticIteration = false}, settings)
-      .map([](Solution solution) { return std::move(solution.program); });
-}
-
 bool isRemediable(ProblemKind kind) {
   using namespace problem;
   return llvm::is_contained({bdExhausted, fieldOverLimit, queueOverflow, liveBdRewritten, bdIdClash,

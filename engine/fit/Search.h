@@ -21,11 +21,6 @@ struct Solution {
 Result<Solution> search(const Program &program, const Plan &plan, const Request &request,
                         const sim::Settings &settings = {});
 
-/// The program for a compiler that cannot say iteration in a static BD: `expanded` itself, unless a
-/// fold gave it one. Then the folds are replaced by whatever else fits.
-Result<Program> withoutFoldedIteration(const Program &expanded, const Program &program, Plan plan,
-                                       const sim::Settings &settings);
-
 /// Whether a remedy can bear on this kind of problem.
 bool isRemediable(ProblemKind kind);
 

@@ -229,19 +229,6 @@ private slots:
     QCOMPARE(remedy->figures.waits, remedy->before.waits);
   }
 
-  void autoLeavesIterationOutWhereTheCompilerLacksIt() {
-    const auto titleFor = [](document::Syntax syntax) {
-      const auto remedy =
-          fitDesign(*checkText(replaced(exampleText("replay"), "    aie.memtile_dma",
-                                        "    %core = aie.tile(0, 2)\n"
-                                        "    aie.core(%core) { aie.end }\n    aie.memtile_dma"),
-                               {.syntax = syntax}));
-      return remedy ? remedy->title : remedy.error().message;
-    };
-    QCOMPARE(titleFor(document::Syntax::August2026), "Fold read0");
-    QCOMPARE(titleFor(document::Syntax::March2026), "Make read0 finite");
-  }
-
   void foldsEvenStridesIntoADimension() {
     std::vector<Read> reads;
     for (int column = 0; column < 32; ++column)

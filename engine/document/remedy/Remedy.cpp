@@ -91,16 +91,6 @@ bool isAsVerified(const Snapshot &result, const Program &verified) {
                                     binary::exportSequence(verified).value_or(binary::Blob()));
 }
 
-/// A design with cores reaches a device only through the user's compiler, and mlir-aie has had
-/// iteration in static BDs only since August 2026.
-bool compilerTakesIteration(const Snapshot &snapshot, const ir::Source &parsed) {
-  const Syntax syntax =
-      snapshot.options.syntax.value_or(parsed.syntaxIsCertain ? parsed.syntax : Syntax::August2026);
-  return syntax == Syntax::Iree || syntax >= Syntax::August2026 ||
-         std::ranges::all_of(snapshot.program.configurations,
-                             [](const Configuration &each) { return each.cores.empty(); });
-}
-
 bool needsRemedy(const Snapshot &snapshot) { return snapshot.report.verdict < Verdict::Undecided; }
 
 /// A fault that no remedy bears on, such as a syntax error, a lack of memory or a data race.
@@ -141,10 +131,8 @@ Result<Remedy> fitDesign(const Snapshot &snapshot, const FitRequest &request,
     Result<ir::Source> parsed = parse(snapshot, Purpose::Editing);
     if (!parsed)
       return tl::unexpected(parsed.error());
-    FitRequest own = request;
-    own.staticIteration &= compilerTakesIteration(snapshot, *parsed);
     Result<passes::Repair> repair =
-        passes::findRepair(*parsed->module, lowerOptionsOf(snapshot.options, stop), own,
+        passes::findRepair(*parsed->module, lowerOptionsOf(snapshot.options, stop), request,
                            settingsOf(snapshot.options, stop));
     if (!repair)
       return tl::unexpected(repair.error());
