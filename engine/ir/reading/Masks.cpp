@@ -46,7 +46,8 @@ std::size_t endOfOp(StringRef text, ByteRange name) {
 /// The known op whose name is one slip of the hand away, if there is one.
 std::optional<StringRef> meantInsteadOf(mlir::MLIRContext &context, StringRef name) {
   for (const mlir::RegisteredOperationName known : context.getRegisteredOperations())
-    if (known.getStringRef().edit_distance(name, true, 1) <= 1)
+    if (const unsigned slips = known.getStringRef().edit_distance(name, true, 2);
+        slips == 1 || (slips == 2 && std::ranges::is_permutation(known.getStringRef(), name)))
       return known.getStringRef();
   return std::nullopt;
 }

@@ -38,6 +38,12 @@ void countOperands(Op op) {
     counts.front() = 1;
 }
 
+/// Whether the op's regions set up a DMA, a switch or a trace.
+bool isConfiguration(Operation *op) {
+  return op->isRegistered() && op->getName().getDialectNamespace() == "aie" &&
+         !llvm::isa<aie::DeviceOp, aie::CoreOp, aie::RuntimeSequenceOp>(op);
+}
+
 /// Ops here may be malformed, so nothing is taken for granted that only the verifier checks.
 class Normaliser {
 public:
@@ -113,6 +119,12 @@ private:
           if (op->hasAttr("npu_instructions"))
             m_log.until(Syntax::Iree);
         });
+    // Lowering reports the unknown ops that it meets, but never looks at all of these.
+    if (!op->isRegistered() && isConfiguration(op->getParentOp()) &&
+        m_reported.insert(op->getName().getStringRef()).second)
+      m_source.problems.push_back({problem::notModelled,
+                                   text("{0} is not modelled", op->getName().getStringRef()),
+                                   locationOf(op)});
     for (const mlir::NamedAttribute attribute : op->getRawDictionaryAttrs())
       if (llvm::is_contained(unmodelledAttributes, attribute.getName().getValue()))
         reportUnmodelled(op, attribute.getName());

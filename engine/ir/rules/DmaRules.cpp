@@ -161,6 +161,12 @@ void checkBdBlock(Checker &checker, Block &block, const std::optional<Runner> &r
     checker.require(false, &block.front(), "a DMA uses a lock only in the block of an aie.dma_bd");
 }
 
+void checkTerminators(Checker &checker, mlir::Region &body) {
+  for (Block &block : body)
+    checker.require(llvm::isa<aie::DmaStartOp, aie::NextBdOp, aie::EndOp>(block.back()),
+                    &block.back(), "a block of BDs ends in aie.dma_start, aie.next_bd or aie.end");
+}
+
 template <typename Start>
 std::optional<Runner> runnerOf(Checker &checker, Start start, mlir::Value tile) {
   const TileKind kind = *aie::tileKindOf(tile);
@@ -182,6 +188,7 @@ void checkContainer(Checker &checker, Operation *container, TileKind kind) {
                        "a DMA program belongs directly in the device"))
     return;
   mlir::Region &body = container->getRegion(0);
+  checkTerminators(checker, body);
   llvm::DenseSet<Block *> seen;
   for (Operation &op : body.getOps()) {
     if (auto start = llvm::dyn_cast<aie::DmaStartOp>(op)) {
@@ -248,6 +255,7 @@ void checkArguments(Checker &checker, Operation *call, mlir::ValueRange given,
 }
 
 void checkTask(Checker &checker, Operation *task, const std::optional<Runner> &runner) {
+  checkTerminators(checker, task->getRegion(0));
   if (checker.require(!task->getRegion(0).empty(), task, "a task needs a BD"))
     for (Block &block : task->getRegion(0))
       checkBdBlock(checker, block, runner, false);

@@ -172,3 +172,33 @@ aie.device(npu1) {
     aiex.npu.dma_wait {symbol = @out}
   }
 }
+
+// -----
+
+aie.device(npu1) {
+  %m = aie.tile(0, 1)
+  aie.memtile_dma(%m) {
+    // CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: a block of BDs ends in aie.dma_start, aie.next_bd or aie.end
+    aie.finish
+  }
+}
+
+// -----
+
+aie.device(npu1) {
+  %m = aie.tile(0, 1)
+  aie.memtile_dma(%m) {
+    // CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: there is no op called 'aie.ned'; did you mean 'aie.end'?
+    aie.ned
+  }
+}
+
+// -----
+
+aie.device(npu1) {
+  %m = aie.tile(0, 1)
+  aie.switchbox(%m) {
+    // CHECK: :[[@LINE+1]]:{{[0-9]+}}: warning: aie.bypass is not modelled
+    aie.bypass<South : 0>
+  }
+}
