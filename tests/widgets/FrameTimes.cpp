@@ -97,12 +97,12 @@ void measure(const char *name, QWidget &&view, QSize size, ViewState &state) {
   QApplication::processEvents();
   std::mt19937 random(1);
   std::vector<double> frames;
-  const auto all = double(state.extent().until.count);
-  for (double length = all; length > 50; length /= 1.1) {
-    const Cycles from(std::int64_t(std::uniform_real_distribution(0.0, all - length)(random)));
+  const std::int64_t all = state.extent().until.count;
+  for (std::int64_t length = all; length > 50; length = length * 10 / 11) {
+    const Cycles from(std::uniform_int_distribution<std::int64_t>(0, all - length)(random));
     frames.push_back(timeOf([&] {
-      state.setRange({from, from + Cycles(std::int64_t(length))});
-      state.setCursor(from + Cycles(std::int64_t(length / 2)));
+      state.setRange({from, from + Cycles(length)});
+      state.setCursor(from + Cycles(length / 2));
       // Twice, since a plot first replots and then paints.
       QApplication::processEvents();
       QApplication::processEvents();

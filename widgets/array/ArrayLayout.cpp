@@ -142,13 +142,24 @@ void fill(Card &card, const TileUse &tile, double lineHeight) {
     take(0, 2);
     for (const ChannelId channel : tile.channels)
       card.lights.push_back({take(lineHeight, 0), channel});
-  } else if (room.height() >= lightHeight + 1) {
-    const double pitch = std::min(lightHeight + 3, room.width() / std::max(1.0, channels));
-    for (const ChannelId channel : tile.channels)
-      card.lights.push_back({QRectF(room.left() + pitch * double(card.lights.size()),
-                                    room.bottom() - lightHeight, pitch, lightHeight),
-                             channel});
+    return;
   }
+  constexpr double widestPitch = lightHeight + 3;
+  QRectF strip(room.left(), room.bottom() - lightHeight, room.width(), lightHeight);
+  if (room.height() < lightHeight + 1) {
+    // A low card may still be wide enough to have them beside its title, and the core's light.
+    const double titleWidth = card.title.width() - (channels + 1) * widestPitch;
+    if (titleWidth < 4 * lineHeight)
+      return;
+    strip.moveTopLeft(
+        {card.title.left() + titleWidth + widestPitch, card.title.center().y() - lightHeight / 2});
+    card.title.setWidth(titleWidth + widestPitch - 2);
+  }
+  const double pitch = std::min(widestPitch, strip.width() / std::max(1.0, channels));
+  for (const ChannelId channel : tile.channels)
+    card.lights.push_back(
+        {QRectF(strip.left() + pitch * double(card.lights.size()), strip.top(), pitch, lightHeight),
+         channel});
 }
 
 template <typename Part>

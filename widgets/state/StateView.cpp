@@ -126,7 +126,10 @@ void StateView::followSnapshot() {
 
 void StateView::followCursor() {
   const Cycles time = m_state.cursor();
-  m_time->setText(time == Cycles(0) ? "At start" : formatTime(time, Cycles(1)));
+  const QString exact = time == Cycles(0) ? "At start" : formatTime(time, Cycles(1));
+  const bool fits =
+      time == Cycles(0) || fontMetrics().horizontalAdvance(exact) + 4 <= m_time->width();
+  m_time->setText(fits ? exact : formatTime(time));
   m_tree->viewport()->update();
 }
 
