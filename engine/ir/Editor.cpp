@@ -168,7 +168,7 @@ private:
   };
 
   [[nodiscard]] bool isNew(Operation *op) const {
-    return m_new.contains(op) || (!m_map.rangeOf(op) && !m_editor.m_implicitOps.contains(op));
+    return !m_map.rangeOf(op) && !m_editor.m_implicitOps.contains(op);
   }
   [[nodiscard]] bool isNew(Block *block) const {
     return !m_map.rangeOf(block) && !m_editor.m_implicitBlocks.contains(block);
@@ -196,14 +196,11 @@ private:
           if (!llvm::isa<aie::ShimDmaAllocationOp>(user))
             m_editor.m_implicitOps.erase(operand.getDefiningOp());
       });
-      const bool wasNew = isNew(op);
       for (mlir::Region &region : op->getRegions())
         for (Block &block : region)
           m_editor.m_source.map->forget(&block);
-      if (wasNew || op->isRegistered())
-        op = maskUnknownOps(op);
-      if (wasNew)
-        m_new.insert(op);
+      if (isNew(op) || op->isRegistered())
+        maskUnknownOps(op);
     }
   }
 
@@ -481,7 +478,6 @@ private:
   StringRef m_text;
   std::string m_lineEnd;
   std::optional<mlir::AsmState> m_state;
-  llvm::DenseSet<Operation *> m_new;
   llvm::StringSet<> m_taken;
   llvm::StringMap<int> m_suffixes;
   llvm::DenseMap<Value, std::string> m_valueNames;

@@ -14,9 +14,8 @@ mlir::OpPrintingFlags printingFlags();
 /// A name for a value, without the `%`, that says what it is. Empty if a number will do.
 std::string suggestedNameOf(mlir::Value value);
 
-/// Replaces the unknown ops by placeholders that print their text. Returns `root`, or what replaced
-/// it.
-mlir::Operation *maskUnknownOps(mlir::Operation *root);
+/// Replaces the unknown ops, `root` included, by placeholders that print their text.
+void maskUnknownOps(mlir::Operation *root);
 
 /// Makes the changes to printed text that no op's printer can, since they concern its name.
 std::string polished(llvm::StringRef printed, Syntax syntax);

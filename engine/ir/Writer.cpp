@@ -177,8 +177,8 @@ std::string suggestedNameOf(mlir::Value value) {
   return {};
 }
 
-Operation *maskUnknownOps(Operation *root) {
-  root->walk([&](Operation *op) {
+void maskUnknownOps(Operation *root) {
+  root->walk([](Operation *op) {
     if (op->isRegistered() || !op->hasAttr(MaskDialect::textAttribute))
       return;
     mlir::OpBuilder builder(op);
@@ -186,10 +186,8 @@ Operation *maskUnknownOps(Operation *root) {
         builder.create(op->getLoc(), builder.getStringAttr(MaskDialect::opName), op->getOperands(),
                        op->getResultTypes(), op->getAttrs());
     op->replaceAllUsesWith(placeholder);
-    root = root == op ? placeholder : root;
     op->erase();
   });
-  return root;
 }
 
 std::string polished(StringRef printed, Syntax syntax) {
