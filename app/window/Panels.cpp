@@ -146,7 +146,7 @@ void Panels::arrange() {
 void Panels::sizeAsDefault() {
   const int em = fontMetrics().height();
   const int left = std::max(width() * 26 / 100, 18 * em);
-  const int right = std::clamp(width() / 5, 20 * em, 28 * em);
+  const int right = std::clamp(width() / 5, 22 * em, 28 * em);
   const int bottom = std::max(height() * 27 / 100, 15 * em);
   const int top = height() - bottom;
   resizeDocks({arrayCard, timelineCard, inspectorCard}, {left, width() - left - right, right},

@@ -95,6 +95,9 @@ QString describe(const Layout &layout) {
 void TransferInspector::Entry::present(const Number &number) const {
   const QString range = tr("The hardware takes %1 to %2.").arg(number.least).arg(number.most);
   field->setValue(number.value);
+  // A number with its first digits cut off would read as another.
+  field->setMinimumWidth(
+      field->fontMetrics().horizontalAdvance(field->text().rightJustified(3, '0')) + 15);
   field->setReadOnly(!number.editable());
   field->setToolTip(
       plainToolTip(number.editable() ? range : sentence(std::string(number.fixedBecause))));
@@ -155,7 +158,6 @@ TransferInspector::Entry TransferInspector::makeEntry(const QString &name, Field
   auto *number = new NumberField;
   number->setObjectName(name);
   number->setAccessibleName(name);
-  number->setMinimumWidth(38);
   connect(number, &NumberField::committed, this, [this, field, axis](std::int64_t value) {
     emit editRequested(edit::SetNumber{m_transfer.location, field, value, axis});
   });
@@ -190,7 +192,7 @@ TransferInspector::Row TransferInspector::addLockRow(const QString &title, Role 
   QLabel *label = plainLabel(title, Tone::Muted);
   QComboBox *choice = narrowChoice(title);
   const Entry entry = makeEntry(tr("%1 value").arg(title), field);
-  entry.field->setFixedWidth(4 * fontMetrics().horizontalAdvance('0') + 6);
+  entry.field->setFixedWidth(3 * fontMetrics().horizontalAdvance('0') + 15);
   m_fields->addWidget(label, at, 0);
   m_fields->addWidget(choice, at, 1);
   m_fields->addWidget(entry.field, at, 2);
