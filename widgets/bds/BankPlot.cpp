@@ -248,10 +248,14 @@ void BankPlot::Chart::paintBars(QPainter &painter) const {
   painter.setClipRect(m_lifetimes->rect());
   for (const Bar &bar : heldBars(schedule, *bank(), time)) {
     const bool marked = selected.line > 0 && bar.location == selected;
-    painter.fillRect(rectOf(bar), theme.pale(colourOf(bar), marked ? 0.58 : 0.27));
+    painter.fillRect(rectOf(bar), theme.pale(colourOf(bar), marked ? 0.4 : 0.27));
   }
-  for (const Bar &bar : movingBars(schedule, *bank(), time))
-    painter.fillRect(rectOf(bar), colourOf(bar));
+  for (const Bar &bar : movingBars(schedule, *bank(), time)) {
+    // A thin row needs more than one pixel for a brief run to be seen.
+    QRect box = rectOf(bar);
+    box.setWidth(std::max(box.width(), box.height() < 6 ? 3 : 1));
+    painter.fillRect(box, colourOf(bar));
+  }
 }
 
 void BankPlot::Chart::paintCaptions(QPainter &painter) const {
