@@ -26,9 +26,7 @@ Tone toneOf(Verdict verdict);
 /// The application's style sheet in the colours of `palette`.
 QString styleSheetFor(const QPalette &palette);
 
-inline QString toQString(std::string_view text) {
-  return QString::fromUtf8(QByteArrayView(text));
-}
+inline QString toQString(std::string_view text) { return QString::fromUtf8(QByteArrayView(text)); }
 QString fromPath(const std::filesystem::path &path);
 std::filesystem::path toPath(const QString &path);
 /// With a capital and a full stop.
