@@ -393,9 +393,10 @@ Result<void> Expander::drive(const Program &reference) {
   }
   if (m_settings.stop.stop_requested())
     return fail(problem::cancelled, "cancelled");
+  const bool hangs = !placer.problems.empty();
   llvm::append_range(m_program.problems, placer.problems);
   m_program.sequence = std::move(placer).takeSequence();
-  if (placer.problems.empty() && isEncodable(m_program))
+  if (!hangs && isEncodable(m_program))
     m_program.sequence = binary::optimizedSequence(m_program);
 
   if (firstDriven && m_trips.guessed)

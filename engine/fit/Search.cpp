@@ -120,6 +120,7 @@ std::vector<Candidate> Attempt::candidatesOf(std::span<const Plan> plans) const 
       return candidate;
     }));
   std::vector<Candidate> candidates;
+  candidates.reserve(futures.size());
   for (std::future<Candidate> &future : futures)
     candidates.push_back(future.get());
   return candidates;

@@ -30,7 +30,7 @@ std::string fiveBlocks() {
                   "%out[0, 0, 0, 0][1, 1, 1, 2544]", "%out[0, 0, 0, 0][1, 1, 1, 2120]");
 }
 
-std::string withAll(std::string ir, const std::string &from, const std::string &to) {
+std::string withAll(const std::string &ir, const std::string &from, const std::string &to) {
   return QByteArray::fromStdString(ir).replace(from.c_str(), to.c_str()).toStdString();
 }
 
@@ -110,6 +110,7 @@ std::string wholeTransfers(int inputWords, int outputWords) {
 /// Slices of eight words that follow no pattern.
 std::vector<Read> scattered(int count) {
   std::vector<Read> reads;
+  reads.reserve(count);
   for (int index = 0; index < count; ++index)
     reads.push_back({index * index * 7 % 53, index % 2 == 0 ? 7 : 9});
   return reads;
@@ -230,9 +231,9 @@ private slots:
   }
 
   void foldsEvenStridesIntoADimension() {
-    std::vector<Read> reads;
-    for (int column = 0; column < 32; ++column)
-      reads.push_back({column, 2, ", [<size = 2, stride = 32>]"});
+    std::vector<Read> reads(32, {0, 2, ", [<size = 2, stride = 32>]"});
+    for (int column = 0; column < std::ssize(reads); ++column)
+      reads[column].offset = column;
     const SnapshotPtr original = checkText(relay(2, reads, wholeTransfers(192, 192), 192, 192));
     const auto remedy = fitDesign(*original, {.strategy = Strategy::Fold});
     VERIFY_REMEDY(remedy, original, 2);
