@@ -115,7 +115,8 @@ private:
       const Event start(use.sender, run, Phase::Ready);
       atStart.extend(start);
       atEnd.extend(start);
-      bool drains = true;
+      // Without TLAST the packet goes on into the next BD, which may never come.
+      bool drains = use.sender.kind != AgentId::Kind::Channel || !m_trace.bdOf(m_trace.channels[use.sender.index].runs[run]).suppressTlast;
       for (auto [inbox, delivery] : llvm::zip(use.inboxes, deliveries)) {
         const auto taking = takingOf(inbox, lastWordAt(inbox, use.sender, run, delivery));
         drains &= taking.has_value();
@@ -131,7 +132,7 @@ private:
           rival ? text("a packet from {0} can hold arbiter {1} of {2} while its receiver waits for "
                        "{3}, which may need that arbiter",
                        holder, arbiter.index, arbiter.tile, m_narrator.name(*rival))
-                : text("a packet from {0} is never taken whole, and holds arbiter {1} of {2}, "
+                : text("a packet from {0} is not sure to end, and holds arbiter {1} of {2}, "
                        "which other flows use",
                        holder, arbiter.index, arbiter.tile));
     }

@@ -78,8 +78,8 @@ inline constexpr ProblemKind laterDispatch{"later-dispatch", Verdict::Completes}
 inline constexpr ProblemKind parameterReadEarly{"parameter-read-early", Verdict::Completes};
 /// A transfer or some words are left over when the sequence ends. They shift the next dispatch.
 inline constexpr ProblemKind leftOver{"left-over", Verdict::Completes};
-/// A BD is run a number of times that is not a multiple of its iteration count, so that part of its
-/// pattern is skipped. Iteration moves the base; the runs must come from a repeat count.
+/// A BD is run fewer times than its iteration has steps, or is used again in mid-iteration.
+/// Iteration only moves the base: the runs must come from a repeat count.
 inline constexpr ProblemKind iterationMismatch{"iteration-mismatch", Verdict::Completes};
 /// A transfer stores several words at one address, and only the last survives.
 inline constexpr ProblemKind overlappingWrites{"overlapping-writes", Verdict::Completes};

@@ -76,6 +76,17 @@ public:
     }
   }
 
+  /// BDs that the sequence puts together from single words.
+  void scanAssembled(const sim::Trace &trace) {
+    for (const sim::BdVersionIndex index : trace.chains) {
+      const sim::BdVersion &version = trace.bds[raw(index)];
+      const Command &writer = *trace.step(version.writtenBy).command;
+      if (!std::holds_alternative<cmd::WriteBd>(writer.action))
+        if (auto problem = checkLimits(m_narrator.program().device.chip, version.tile, *version.bd))
+          report(std::move(*problem), writer.location, version.tile);
+    }
+  }
+
   Problems finish(std::vector<BankUse> &banks) && {
     std::map<BankId, Shortage> shortages;
     for (const BankUse &bank : banks) {
@@ -193,7 +204,8 @@ Problems checkFit(const Narrator &narrator, std::vector<BankUse> &banks) {
     check.scan(configuration.setup);
   if (narrator.program().sequence)
     check.scan(*narrator.program().sequence);
-  return std::move(check).finish(banks);
+  check.scanAssembled(narrator.trace());
+ return std::move(check).finish(banks);
 }
 
 std::vector<ChannelTime> channelTimesOf(const sim::Trace &trace, Chip chip) {

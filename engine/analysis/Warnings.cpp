@@ -23,6 +23,8 @@ void checkBds(const Narrator &narrator, Problems &problems) {
     Event first;
     std::int64_t runs = 0;
     bool finite = true;
+    /// A task began where an earlier one had left the iteration.
+    bool resumed = false;
   };
   std::vector<Use> uses(trace.bds.size());
   for (const auto &[index, channel] : llvm::enumerate(trace.channels)) {
@@ -32,6 +34,9 @@ void checkBds(const Narrator &narrator, Problems &problems) {
         Use &use = uses[raw(channel.runs[run].version)];
         if (use.runs == 0)
           use.first = {channelAgent(index), run, Phase::Begun};
+        else
+          use.resumed |= task.runs > 1 && task.runs % trace.bdOf(channel.runs[run]).iteration.wrap == 0 &&
+                         channel.runs[run].iteration != trace.bdOf(channel.runs[run]).iteration.current;
         use.runs += task.runs;
         use.finite &= !task.endless;
       }
@@ -50,6 +55,8 @@ void checkBds(const Narrator &narrator, Problems &problems) {
         lacks(problems, problem::iterationMismatch))
       warn(problem::iterationMismatch, text("runs a BD {0}, but its iteration has {1} steps",
                                             plural(use.runs, "time"), bd.iteration.wrap));
+    if (use.resumed && lacks(problems, problem::iterationMismatch))
+      warn(problem::iterationMismatch, "runs a BD again from where an earlier task left its iteration, which shifts the data");
     if (bd.acquire && bd.acquire->mode == Acquire::Mode::Equal && bd.acquire->value != 0 &&
         lacks(problems, problem::exactAcquire))
       warn(problem::exactAcquire,
