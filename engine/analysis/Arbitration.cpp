@@ -116,7 +116,8 @@ private:
       atStart.extend(start);
       atEnd.extend(start);
       // Without TLAST the packet goes on into the next BD, which may never come.
-      bool drains = use.sender.kind != AgentId::Kind::Channel || !m_trace.bdOf(m_trace.channels[use.sender.index].runs[run]).suppressTlast;
+      bool drains = use.sender.kind != AgentId::Kind::Channel ||
+                    !m_trace.bdOf(m_trace.channels[use.sender.index].runs[run]).suppressTlast;
       for (auto [inbox, delivery] : llvm::zip(use.inboxes, deliveries)) {
         const auto taking = takingOf(inbox, lastWordAt(inbox, use.sender, run, delivery));
         drains &= taking.has_value();

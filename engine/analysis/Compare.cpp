@@ -1,6 +1,7 @@
 #include "engine/analysis/Compare.h"
 
 #include "engine/analysis/Footprint.h"
+#include "engine/program/Addressing.h"
 #include "engine/sim/Simulator.h"
 #include "engine/target/Text.h"
 
@@ -23,7 +24,7 @@ void measureArguments(const sim::Trace &trace, Sizes &sizes) {
   for (const sim::BdVersion &version : trace.bds) {
     if (const Bd &bd = *version.bd; bd.argument) {
       Bytes &size = sizes[*bd.argument];
-      size = std::max(size, Footprint(bd, static_cast<int>(bd.iteration.wrap) - 1).end());
+      size = std::max(size, endOf(bd));
     }
   }
 }

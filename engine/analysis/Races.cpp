@@ -208,9 +208,13 @@ private:
   [[nodiscard]] bool isHarmless(const Site &reader, int read, const Site &writer, int write) const {
     if (reader.access != Access::Read)
       return false;
-    // A core may read a parameter ahead for work that no wait of the sequence depends on.
+    // A core may read a parameter that keeps its value, or ahead for work that no wait depends on.
     if (writer.agent.kind == AgentId::Kind::Firmware && reader.agent.kind == AgentId::Kind::Core)
-      return !m_order.ordered(reader.beginOf(read), m_end);
+      return std::ranges::all_of(std::ranges::equal_range(m_trace.memoryWrites,
+                                                          sim::StepIndex{write}, {},
+                                                          &sim::MemoryWrite::step),
+                                 &sim::MemoryWrite::unchanged) ||
+             !m_order.ordered(reader.beginOf(read), m_end);
     return reader.agent.kind == AgentId::Kind::Channel &&
            writer.agent.kind == AgentId::Kind::Channel && reader.footprint == writer.footprint &&
            !reader.footprint.overlapsItself() &&

@@ -76,7 +76,7 @@ struct Report {
   std::int64_t bdRuns = 0;
   /// An estimate, for all dispatches.
   Cycles cycles;
-  /// Whether further dispatches are known to finish as well.
+  /// The array ends as it began, or at least three dispatches in a row are as safe as the first.
   bool repeatable = false;
 };
 

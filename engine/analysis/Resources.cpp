@@ -205,7 +205,7 @@ Problems checkFit(const Narrator &narrator, std::vector<BankUse> &banks) {
   if (narrator.program().sequence)
     check.scan(*narrator.program().sequence);
   check.scanAssembled(narrator.trace());
- return std::move(check).finish(banks);
+  return std::move(check).finish(banks);
 }
 
 std::vector<ChannelTime> channelTimesOf(const sim::Trace &trace, Chip chip) {

@@ -35,8 +35,9 @@ void checkBds(const Narrator &narrator, Problems &problems) {
         if (use.runs == 0)
           use.first = {channelAgent(index), run, Phase::Begun};
         else
-          use.resumed |= task.runs > 1 && task.runs % trace.bdOf(channel.runs[run]).iteration.wrap == 0 &&
-                         channel.runs[run].iteration != trace.bdOf(channel.runs[run]).iteration.current;
+          use.resumed |=
+              task.runs > 1 && task.runs % trace.bdOf(channel.runs[run]).iteration.wrap == 0 &&
+              channel.runs[run].iteration != trace.bdOf(channel.runs[run]).iteration.current;
         use.runs += task.runs;
         use.finite &= !task.endless;
       }
@@ -56,7 +57,8 @@ void checkBds(const Narrator &narrator, Problems &problems) {
       warn(problem::iterationMismatch, text("runs a BD {0}, but its iteration has {1} steps",
                                             plural(use.runs, "time"), bd.iteration.wrap));
     if (use.resumed && lacks(problems, problem::iterationMismatch))
-      warn(problem::iterationMismatch, "runs a BD again from where an earlier task left its iteration, which shifts the data");
+      warn(problem::iterationMismatch,
+           "runs a BD again from where an earlier task left its iteration, which shifts the data");
     if (bd.acquire && bd.acquire->mode == Acquire::Mode::Equal && bd.acquire->value != 0 &&
         lacks(problems, problem::exactAcquire))
       warn(problem::exactAcquire,

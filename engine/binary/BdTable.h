@@ -11,11 +11,6 @@
 
 namespace sluice::binary {
 
-/// Just past the furthest byte that any iteration of `bd` touches.
-inline Bytes endOf(const Bd &bd) {
-  return bd.address + toBytes(extentOf(bd) + bd.iteration.step * (bd.iteration.wrap - 1));
-}
-
 /// What the BD slots of all tiles hold as commands go by, however those are spelled.
 class BdTable {
 public:

@@ -80,6 +80,10 @@ Words extentOf(const Bd &bd) {
   return furthest + Words(1);
 }
 
+Bytes endOf(const Bd &bd) {
+  return bd.address + toBytes(extentOf(bd) + bd.iteration.step * (bd.iteration.wrap - 1));
+}
+
 bool isContiguous(const Bd &bd) {
   return !isPadded(bd) && withNormalDimensions(bd).dimensions == Bd{}.dimensions;
 }

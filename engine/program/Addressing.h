@@ -35,6 +35,9 @@ private:
 /// From the BD's base to just past the furthest word that one run touches.
 Words extentOf(const Bd &bd);
 
+/// The address just past the furthest byte that any iteration touches.
+Bytes endOf(const Bd &bd);
+
 /// Whether a run touches consecutive words in rising order, with no padding.
 bool isContiguous(const Bd &bd);
 

@@ -9,11 +9,6 @@
 namespace sluice::sim {
 namespace {
 
-/// Just past the last byte that any iteration touches.
-Bytes endOf(const Bd &bd) {
-  return bd.address + toBytes(extentOf(bd) + bd.iteration.step * (bd.iteration.wrap - 1));
-}
-
 std::optional<Problem> reachFault(Device device, ChannelId channel, const Bd &bd) {
   const auto check = [&](TileId target, const char *what) -> std::optional<Problem> {
     if (target == channel.tile)

@@ -371,8 +371,9 @@ void Machine::writeMemory(const reg::DataMemory &word, std::uint32_t value, std:
   endian::write32le(&memory.bytes[at], merged(old, value, mask));
   if (mask == allBits)
     endian::write32le(&memory.known[at], allKnown);
-  if (!m_loading && !(wasKnown && merged(old, value, mask) == old))
-    m_fabric.trace.memoryWrites.push_back({currentStep(), word.tile, Bytes(at)});
+  if (!m_loading)
+    m_fabric.trace.memoryWrites.push_back(
+        {currentStep(), word.tile, Bytes(at), wasKnown && merged(old, value, mask) == old});
 }
 
 void Machine::writeSwitch(Address address, std::uint32_t value, std::uint32_t mask) {

@@ -201,11 +201,13 @@ struct PacketUse {
   std::vector<int> runs;
 };
 
-/// A write of the sequence that changed a word of data memory.
+/// A word of data memory that the sequence wrote.
 struct MemoryWrite {
   StepIndex step;
   TileId tile;
   Bytes address;
+  /// It held this value already.
+  bool unchanged;
 };
 
 struct Dispatch {

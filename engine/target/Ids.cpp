@@ -13,13 +13,15 @@ std::string toString(TileKind kind) {
 
 std::string toString(TileId tile) {
   // Listings name a tile on each of millions of lines, and formatting would take half their time.
- return toString(tile.kind()) + " (" + std::to_string(tile.column) + "," + std::to_string(tile.row) + ")";
+  return toString(tile.kind()) + " (" + std::to_string(tile.column) + "," +
+         std::to_string(tile.row) + ")";
 }
 
 std::string toString(Direction direction) { return direction == Direction::S2MM ? "S2MM" : "MM2S"; }
 
 std::string toString(ChannelId channel) {
-  return toString(channel.tile) + " " + toString(channel.direction) + " " + std::to_string(channel.index);
+  return toString(channel.tile) + " " + toString(channel.direction) + " " +
+         std::to_string(channel.index);
 }
 
 std::string toString(Bank bank) {

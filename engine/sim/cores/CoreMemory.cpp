@@ -274,7 +274,8 @@ void CoreMemory::call(const Call &call, std::span<const Extent> operands,
     if (operand.kind == Kind::Read)
       continue;
     if (operand.kind == Kind::Either && place.role == Role::Input) {
-      if (place.spared && (hasOutput || !call.results.empty()))
+      // That is a guess, on which no trip count or lock may rest.
+      if (place.spared && !place.watched && (hasOutput || !call.results.empty()))
         continue;
       // A kernel with no evident output is taken to work on its last operand in place.
       if (fingerprints && !place.watched && (hasOutput || position + 1 < operands.size()))
