@@ -73,7 +73,7 @@ std::vector<HostUse> hostUseOf(const Program &program) {
         const std::size_t index = raw(*slot.bd.argument);
         uses.resize(std::max(uses.size(), index + 1));
         HostUse &use = uses[index];
-        use.size = std::max(use.size, binary::endOf(slot.bd));
+        use.size = std::max(use.size, endOf(slot.bd));
         (push->channel.direction == Direction::MM2S ? use.read : use.written) = true;
       });
     }
