@@ -1,5 +1,6 @@
 #include "app/cli/Session.h"
 
+#include "engine/binary/ProblemKinds.h"
 #include "engine/document/Files.h"
 #include "engine/document/HostBuffers.h"
 #include "engine/document/ProblemKinds.h"
@@ -293,8 +294,14 @@ ExitCode Session::runOnNpu(const document::SnapshotPtr &snapshot) {
       deploy::designOf(snapshot).and_then([&](const deploy::Design &design) {
         return deploy::run(design, request, device::Host::current(), Output::progress);
       });
-  if (!outcome)
-    return m_output.failWith(outcome.error(), *snapshot);
+  if (!outcome) {
+    Problem failure = outcome.error();
+    if (const auto beside = deploy::xclbinBeside(snapshot->source.path);
+        beside && failure.kind == problem::needsCorePrograms)
+      failure.notes.push_back(
+          {text("or, if it was built from this design, pass --with {0}", beside->native())});
+    return m_output.failWith(failure, *snapshot);
+  }
 
   ExitCode code = ExitCode::Success;
   if (outcome->run.failure && !outcome->run.log.empty())

@@ -27,7 +27,7 @@ struct Options {
       cl::values(clEnumValN(ir::Syntax::March2026, "2026-03", "mlir-aie of March 2026"),
                  clEnumValN(ir::Syntax::August2026, "2026-08", "mlir-aie of August 2026"))};
   cl::opt<ir::Compiler> compiler{
-      "from", cl::desc("Whose aie dialect the file is in, where it does not show"),
+      "fork", cl::desc("Whose aie dialect the file is in, where it does not show"),
       cl::values(clEnumValN(ir::Compiler::MlirAie, "mlir-aie", "mlir-aie's"),
                  clEnumValN(ir::Compiler::Iree, "iree", "iree-amd-aie's fork"))};
   cl::opt<bool> split{"split-input-file",

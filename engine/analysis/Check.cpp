@@ -77,7 +77,7 @@ public:
       llvm::append_range(m_findings, safety.problems);
       llvm::append_range(m_findings, checkArbitration(narrator, order));
       if (trace.outcome == Outcome::Stuck)
-        judgeStuck(narrator);
+        judgeStuck(narrator, order);
       else
         judgeFinished(narrator, shown, order);
     }
@@ -129,10 +129,15 @@ private:
     return has(m_program.problems, problem::notModelled) || has(trace.faults, problem::notModelled);
   }
 
-  void judgeStuck(const Narrator &narrator) {
-    const bool timingMatters = orderMatters() || m_least.outcome == Outcome::Finished ||
+  void judgeStuck(const Narrator &narrator, const HappensBefore &order) {
+    // A core that read a parameter too early might not have hung on its new value.
+    if (!narrator.trace().memoryWrites.empty())
+      for (Race &race : findRaces(narrator, order))
+        if (race.second.agent == sim::AgentId{} && race.problem.isError())
+          m_findings.push_back(std::move(race.problem));
+    const bool timingMatters = has(m_findings, problem::dataRace) || orderMatters() ||
+                               m_least.outcome == Outcome::Finished ||
                                has(m_findings, problem::lockWriteRace) ||
-                               has(m_findings, problem::resetTooEarly) ||
                                has(m_findings, problem::lockOverflow) ||
                                (has(m_findings, problem::liveBdRewritten) &&
                                 has(narrator.trace().faults, problem::invalidBd));

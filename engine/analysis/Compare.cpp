@@ -66,6 +66,12 @@ SourceLocation writerOf(const sim::Trace &trace, ArgumentIndex argument, Bytes b
   return {};
 }
 
+bool hasHiddenCores(const Program &program) {
+  return std::ranges::any_of(program.configurations, [](const Configuration &configuration) {
+    return std::ranges::any_of(configuration.cores, [](const Core &core) { return !core.code; });
+  });
+}
+
 std::string wordAt(const sim::Memory &memory, std::size_t byte) {
   const std::size_t at = byte / bytesPerWord * bytesPerWord;
   if (std::count(&memory.known[at], &memory.known[at] + bytesPerWord, 0) > 0)
@@ -75,15 +81,17 @@ std::string wordAt(const sim::Memory &memory, std::size_t byte) {
 
 /// Leaves `comparison` as it is if the buffers are the same and all known.
 void compareBuffer(sim::Simulator &first, sim::Simulator &second, int dispatch,
-                   ArgumentIndex argument, Bytes size, DataComparison &comparison) {
+                   ArgumentIndex argument, Bytes size, bool coresHide, DataComparison &comparison) {
   const sim::Memory &left = first.hostBuffers().at(argument);
   const sim::Memory &right = second.hostBuffers().at(argument);
   if (left == right && !std::memchr(left.known.data(), 0, left.known.size()))
     return;
   for (std::size_t at = 0; std::cmp_less(at, size.count); ++at) {
-    const bool differs =
-        left.known[at] != right.known[at] || (left.known[at] && left.bytes[at] != right.bytes[at]);
-    if (!differs && (left.known[at] || comparison.result != Result::Same))
+    // A word that only one of them knows was read from the wrong place, unless a core hides it.
+    const bool bothKnown = left.known[at] != 0 && right.known[at] != 0;
+    const bool differs = bothKnown ? left.bytes[at] != right.bytes[at]
+                                   : left.known[at] != right.known[at] && !coresHide;
+    if (!differs && (bothKnown || comparison.result != Result::Same))
       continue;
     const std::string place =
         text("word {0} of argument {1} in dispatch {2}", at / bytesPerWord, argument, dispatch + 1);
@@ -92,8 +100,7 @@ void compareBuffer(sim::Simulator &first, sim::Simulator &second, int dispatch,
         differs ? Result::Different : Result::Undecided,
         differs ? text("{0} is {1} in the first and {2} in the second", place, wordAt(left, at),
                        wordAt(right, at))
-                : text("{0} is unknown in both: it comes from memory that nothing visible wrote",
-                       place),
+                : text("{0} is not known: it comes from memory that nothing visible wrote", place),
         writerOf(first.trace(), argument, byte), writerOf(second.trace(), argument, byte)};
     if (differs)
       return;
@@ -141,7 +148,8 @@ DataComparison compareData(const Program &first, const Program &second,
           leftHang ? leftHang->location : SourceLocation{},
           rightHang ? rightHang->location : SourceLocation{}};
     for (const auto &[argument, size] : sizes) {
-      compareBuffer(left, right, dispatch, argument, size, comparison);
+      compareBuffer(left, right, dispatch, argument, size,
+                    hasHiddenCores(first) || hasHiddenCores(second), comparison);
       if (comparison.result == Result::Different)
         return comparison;
     }

@@ -19,10 +19,10 @@ struct DataComparison {
   SourceLocation inSecond;
 };
 
-/// Whether two schedules hand the host the same outputs in each of `settings.dispatches` dispatches,
-/// given the same inputs, which differ from one dispatch to the next. External kernels count as
-/// functions of their operands. This compares one timing of each: that all timings agree is for
-/// check() to show. A dispatch that neither finishes ends the comparison.
+/// Whether two schedules hand the host the same outputs in each of `settings.dispatches`
+/// dispatches, given the same inputs, which differ from one dispatch to the next. External kernels
+/// count as functions of their operands. This compares one timing of each: that all timings agree
+/// is for check() to show. A dispatch that neither finishes ends the comparison.
 DataComparison compareData(const Program &first, const Program &second,
                            const sim::Settings &settings);
 

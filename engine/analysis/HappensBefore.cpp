@@ -1,7 +1,5 @@
 #include "engine/analysis/HappensBefore.h"
 
-#include <llvm/ADT/STLExtras.h>
-
 #include <algorithm>
 
 namespace sluice::analysis {
@@ -88,12 +86,12 @@ bool HappensBefore::ordered(Event earlier, Event later) const {
   return m_scratch.contains(earlier);
 }
 
-Event HappensBefore::lastNeededOf(sim::AgentId agent) const {
+Event HappensBefore::lastNeededOf(sim::AgentId agent, int endRun) const {
   Event last;
   last.agent = agent;
-  for (const auto &links : llvm::drop_begin(m_links))
+  for (const auto &links : m_links)
     for (const Link *link : links)
-      if (link->target == indexOf(agent))
+      if (link->target == indexOf(agent) && link->needs.back().second < endRun * Event::phases)
         last.position = std::max(last.position, link->needs.back().second);
   return last;
 }

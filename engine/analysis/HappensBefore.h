@@ -107,8 +107,8 @@ public:
   /// Whether `later` cannot happen unless `earlier` has.
   [[nodiscard]] bool ordered(Event earlier, Event later) const;
 
-  /// The last event of `agent` that a channel or another core depends on.
-  [[nodiscard]] Event lastNeededOf(sim::AgentId agent) const;
+  /// The last event of `agent` before run `endRun` that another agent depends on.
+  [[nodiscard]] Event lastNeededOf(sim::AgentId agent, int endRun) const;
 
 private:
   [[nodiscard]] int indexOf(sim::AgentId agent) const {

@@ -141,7 +141,7 @@ class RaceFinder {
 public:
   RaceFinder(const Narrator &narrator, const HappensBefore &order)
       : m_narrator(narrator), m_trace(narrator.trace()), m_order(order),
-        m_end(sim::StepIndex{static_cast<int>(m_trace.commands.size()) - 1}, Phase::Done),
+
         m_wordOrder(m_trace, order) {}
 
   void search(Space space, const std::deque<Site> &sites) {
@@ -208,13 +208,12 @@ private:
   [[nodiscard]] bool isHarmless(const Site &reader, int read, const Site &writer, int write) const {
     if (reader.access != Access::Read)
       return false;
-    // A core may read a parameter that keeps its value, or ahead for work that no wait depends on.
+    // A core may read a parameter that keeps its value.
     if (writer.agent.kind == AgentId::Kind::Firmware && reader.agent.kind == AgentId::Kind::Core)
       return std::ranges::all_of(std::ranges::equal_range(m_trace.memoryWrites,
                                                           sim::StepIndex{write}, {},
                                                           &sim::MemoryWrite::step),
-                                 &sim::MemoryWrite::unchanged) ||
-             !m_order.ordered(reader.beginOf(read), m_end);
+                                 &sim::MemoryWrite::unchanged);
     return reader.agent.kind == AgentId::Kind::Channel &&
            writer.agent.kind == AgentId::Kind::Channel && reader.footprint == writer.footprint &&
            !reader.footprint.overlapsItself() &&
@@ -275,7 +274,7 @@ private:
   const Narrator &m_narrator;
   const Trace &m_trace;
   const HappensBefore &m_order;
-  Event m_end;
+
   mutable WordOrder m_wordOrder;
   std::vector<Race> m_races;
 };

@@ -1,8 +1,8 @@
 #include "engine/analysis/SequenceSafety.h"
 
 #include "engine/analysis/Dependencies.h"
-#include "engine/analysis/Footprint.h"
 #include "engine/analysis/ProblemKinds.h"
+#include "engine/analysis/Resets.h"
 #include "engine/sim/Polls.h"
 #include "engine/target/Text.h"
 
@@ -21,21 +21,12 @@ struct TaskRef {
   int task;
 };
 
-/// Trace units send for as long as the array runs, so nobody waits for their transfer.
-bool receivesTrace(const Program &program, ChannelId channel) {
-  return std::ranges::any_of(program.configurations, [&](const Configuration &configuration) {
-    return std::ranges::any_of(configuration.flows, [&](const Flow &flow) {
-      return flow.source.port.bundle == Bundle::Trace &&
-             llvm::is_contained(flow.destinations, endpointOf(channel));
-    });
-  });
-}
-
 class SequenceWalk {
 public:
   SequenceWalk(const Narrator &narrator, const HappensBefore &order)
-      : m_narrator(narrator), m_trace(narrator.trace()), m_order(order), m_known(order),
-        m_queues(m_trace.channels.size()), m_users(m_trace.bds.size()) {
+      : m_narrator(narrator), m_trace(narrator.trace()), m_known(order),
+        m_resets(narrator, order, m_known), m_queues(m_trace.channels.size()),
+        m_users(m_trace.bds.size()) {
     m_result.tenures.resize(m_trace.bds.size());
     for (int channel = 0; channel < std::ssize(m_queues); ++channel) {
       const auto &tasks = m_trace.channels[channel].tasks;
@@ -133,13 +124,13 @@ private:
 
   void learn(const decltype(Command::action) &action) {
     const auto *poll = std::get_if<cmd::Poll>(&action);
-    const bool resets =
-        m_resetSteps.contains(m_step) || std::holds_alternative<cmd::LoadPdi>(action);
+    const Reset reset = resetBy(action);
+    const bool resets = reset.wholeArray || reset.channel || m_resetSteps.contains(m_step);
     if (!poll && !resets && !std::holds_alternative<cmd::Sync>(action))
       return;
     m_known.extend(here());
     if (resets) {
-      checkReset(std::holds_alternative<cmd::LoadPdi>(action));
+      checkReset(reset);
       m_known.extend({m_step, Phase::Done});
     }
     if (poll) {
@@ -226,68 +217,33 @@ private:
     return m_known.contains(word) ? std::nullopt : std::optional(word);
   }
 
-  /// Whether what a run stores is used after this step, before a transfer has replaced it.
-  [[nodiscard]] bool isReadAfterReload(Event store) const {
-    const sim::ChannelTrace &writer = m_trace.channels[store.agent.index];
-    const Bd &bd = m_trace.bdOf(writer.runs[store.run()]);
-    if (writer.id.tile.kind() == TileKind::Shim)
-      return !receivesTrace(m_narrator.program(), writer.id);
-    const Footprint stored(bd, writer.runs[store.run()].iteration);
-    Cycles firstUse = never;
-    Cycles firstWrite = never;
-    for (const sim::ChannelTrace &channel : m_trace.channels) {
-      for (const sim::BdRun &run : channel.runs) {
-        const sim::BdVersion &version = m_trace.versionOf(run);
-        if (version.writtenBy <= m_step || version.bd->memory != bd.memory ||
-            !stored.mayOverlap({*version.bd, run.iteration}))
-          continue;
-        Cycles &first = channel.id.direction == Direction::S2MM ? firstWrite : firstUse;
-        first = std::min(first, run.moving);
-        break;
-      }
-    }
-    const auto reads = [&](const sim::CoreAccess &access) {
-      return access.tile == bd.memory && access.kind == sim::CoreAccess::Kind::Read &&
-             stored.mayOverlap({access.address, access.size});
-    };
-    for (const sim::CoreTrace &core : m_trace.cores) {
-      const auto use = std::ranges::find_if(core.runs, [&](const sim::CoreRun &run) {
-        return core.startedBy < m_step ||
-               std::ranges::any_of(core.operations[run.operation].accesses, reads);
-      });
-      if (core.startedBy >= m_step && use != core.runs.end())
-        firstUse = std::min(firstUse, use->began);
-    }
-    return firstUse < firstWrite;
-  }
-
-  void checkReset(bool wholeArray) {
+  void checkReset(const Reset &reset) {
     for (int channel = 0; channel < std::ssize(m_queues); ++channel) {
-      const ChannelId id = m_trace.channels[channel].id;
-      const int pushed = m_queues[channel].pushed;
-      // When everything is reloaded, only what was to be stored can be missed.
-      const bool affected = wholeArray
-                                ? id.direction == Direction::S2MM
-                                : pushed > 0 && taskOf({channel, pushed - 1}).resetBy == m_step;
-      const std::optional<Event> word = affected ? unprovenWord(channel) : std::nullopt;
-      if (word && (!wholeArray || isReadAfterReload(*word)) &&
-          isFirst(problem::resetTooEarly, word->agent))
-        report(problem::resetTooEarly, word->agent,
-               text("{0} is reset while it may still be moving data", nameOf(channel)),
-               {m_narrator.note(
-                   *word,
-                   "no wait proves this transfer over; if it is slow, the reset cuts it short")});
-    }
-    for (const auto &[index, core] : llvm::enumerate(m_trace.cores)) {
-      if (wholeArray || core.stoppedBy != m_step)
+      Queue &queue = m_queues[channel];
+      const bool named =
+          queue.pushed > 0 && (reset.channel == m_trace.channels[channel].id ||
+                               taskOf({channel, queue.pushed - 1}).resetBy == m_step);
+      if (!named && !reset.wholeArray)
         continue;
-      const Event needed = m_order.lastNeededOf(coreAgent(index));
-      if (!m_known.contains(needed))
-        report(
-            problem::resetTooEarly, needed.agent,
-            text("{0} is reset while others may still wait for it", m_narrator.name(needed.agent)),
-            {m_narrator.note(needed, "no wait proves that it has got this far")});
+      const std::optional<Event> word = unprovenWord(channel);
+      const auto lost =
+          m_resets.workLostBy(channelAgent(channel), queue.pushed, word, reset.wholeArray, m_step);
+      if (lost && isFirst(problem::resetTooEarly, lost->agent))
+        report(problem::resetTooEarly, lost->agent,
+               text("{0} is reset while it may still be at work", nameOf(channel)),
+               {m_narrator.note(
+                   *lost,
+                   "no wait proves this transfer over; if it is slow, the reset cuts it short")});
+      while (queue.proven < queue.pushed)
+        queue.provenBy[queue.proven++] = m_step;
     }
+    for (const auto &[index, core] : llvm::enumerate(m_trace.cores))
+      if (core.stoppedBy == m_step)
+        if (const auto lost = m_resets.workLostBy(coreAgent(index), reset.wholeArray, m_step))
+          report(problem::resetTooEarly, lost->agent,
+                 text("{0} is stopped while its work may still be needed",
+                      m_narrator.name(lost->agent)),
+                 {m_narrator.note(*lost, "no wait proves that it has got this far")});
   }
 
   void checkEnd(bool isLastDispatch) {
@@ -339,9 +295,10 @@ private:
 
   const Narrator &m_narrator;
   const sim::Trace &m_trace;
-  const HappensBefore &m_order;
+
   /// What must have happened for the firmware to be at `m_step`.
   HappensBefore::Cut m_known;
+  ResetCheck m_resets;
   StepIndex m_step{};
   std::vector<Queue> m_queues;
   std::vector<TaskRef> m_pushes;

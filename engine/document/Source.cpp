@@ -6,8 +6,6 @@
 #include "engine/document/deploy/Deploy.h"
 #include "engine/target/Text.h"
 
-
-
 namespace sluice::document {
 namespace {
 
@@ -24,8 +22,6 @@ Result<std::filesystem::path> irOfProject(const std::filesystem::path &folder) {
 }
 
 } // namespace
-
-
 
 bool Source::isIr() const { return !binary::formatOf(binary::viewOf(bytes)); }
 

@@ -53,7 +53,12 @@ std::optional<Problem> haltingFault(Device device, ChannelId channel, const BdVe
   return reachFault(device, channel, bd);
 }
 
-std::optional<Problem> warningFor(const Fabric &fabric, ChannelId channel, const Bd &bd) {
+std::optional<Problem> passingFault(const Fabric &fabric, ChannelId channel, const Bd &bd) {
+  if (bd.iteration.wrap > 1 && channel.tile.kind() != TileKind::Shim &&
+      endOf(bd) > resourcesOf(bd.memory.kind()).memory)
+    return Problem{
+        problem::unreachable,
+        text("the iteration of {0} leads past the end of the memory of {1}", channel, bd.memory)};
   if (bd.argument && raw(*bd.argument) < std::ssize(fabric.program.arguments)) {
     const Argument &argument = fabric.program.arguments[raw(*bd.argument)];
     if (argument.size && endOf(bd) > *argument.size)
@@ -76,10 +81,10 @@ bool clearToRun(Fabric &fabric, ChannelId channel, const BdVersion &version) {
   std::optional<Problem> found = haltingFault(fabric.program.device, channel, version);
   const bool halts = found.has_value();
   if (!halts)
-    found = warningFor(fabric, channel, *version.bd);
+    found = passingFault(fabric, channel, *version.bd);
   if (!found)
     return true;
-  // One warning stands for all of its kind, which a generated sequence repeats by the thousand.
+  // One of these stands for all of its kind, which a generated sequence repeats by the thousand.
   if (halts || !std::ranges::count(fabric.trace.faults, found->kind, &Problem::kind)) {
     found->location = fabric.trace.step(version.writtenBy).command->location;
     found->tile = channel.tile;

@@ -47,7 +47,7 @@ CoreAgent::CoreAgent(Fabric &fabric, const Core &core, StepIndex step)
 }
 
 void CoreAgent::stop(StepIndex step) {
-  trace().stoppedBy = step;
+  trace().stoppedBy = trace().stoppedBy.value_or(step);
   m_phase = Phase::Halted;
   if (m_mailbox)
     m_mailbox->demand = {};

@@ -355,7 +355,9 @@ void Machine::writeCoreControl(TileId tile, std::uint32_t value, std::uint32_t m
   } else if (Control::enable.get(slot.control)) {
     if (!slot.agent)
       start(slot);
-  } else if (slot.agent && !slot.agent->hasHalted()) {
+  } else if (slot.agent && slot.agent->hasHalted()) {
+    slot.agent->stop(currentStep());
+  } else if (slot.agent) {
     notModelled(text("pausing the core of {0}", tile));
   }
 }
@@ -382,11 +384,10 @@ void Machine::writeSwitch(Address address, std::uint32_t value, std::uint32_t ma
     return;
   beforeIntervening();
   m_fabric.network.writeRegister(address, merged(old, value, mask));
-  // Adding a route is safe while nothing has looked for it.
+  // Even a route that is only added can join a stream that is in use.
   for (const auto &[channel, slot] : m_channels) {
     const DmaChannel *engine = slot.engine.get();
-    if (engine && (engine->facesDeadEnd() || engine->owesTokens() ||
-                   ((old & mask) != 0 && engine->hasSent())))
+    if (engine && (engine->facesDeadEnd() || engine->owesTokens() || engine->hasSent()))
       notModelled("changing routes while they may be in use");
   }
 }

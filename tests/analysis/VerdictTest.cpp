@@ -4,6 +4,7 @@
 #include "engine/target/Text.h"
 #include "tests/support/Support.h"
 
+#include <QDir>
 #include <QTest>
 
 using namespace sluice;
@@ -437,6 +438,61 @@ std::vector<Case> doubts() {
        Hazard,
        "may-hang",
        "dma_await_task"},
+      {"an unknown op on a host buffer",
+       "tasks",
+       {{startSend, std::string("\"vendor.thing\"(%b) : (memref<256xi32>) -> ()\n") + startSend}},
+       Undecided,
+       "not-modelled",
+       "vendor.thing"},
+      {"a kernel that may take the locks behind a barrier",
+       "barrier",
+       {{"aie.use_lock(%free, AcquireGreaterEqual, 1)", ""},
+        {"aie.use_lock(%full, Release, 1)", ""}},
+       Undecided,
+       "not-modelled",
+       ""},
+      {"a kernel that may write what is being sent",
+       "barrier",
+       {{"aie.use_lock(%free, AcquireGreaterEqual, 1)", ""}},
+       Undecided,
+       "order-unknown",
+       ""},
+      {"two takers that always have enough",
+       "gather",
+       {{"(%mem, 0) {init = 1", "(%mem, 0) {init = 4"},
+        {"%high_free, Acquire", "%low_free, Acquire"},
+        {"%high_free, Release", "%low_free, Release"},
+        {"[1, 1, 1, 128]", "[1, 1, 1, 32]"},
+        {"[1, 1, 1, 128]", "[1, 1, 1, 32]"},
+        {"[1, 1, 1, 256]", "[1, 1, 1, 64]"}},
+       Undecided,
+       "contended-lock",
+       ""},
+      {"a BD that waits for an exact value",
+       "gather",
+       {{"%low_free, AcquireGreaterEqual", "%low_free, Acquire"},
+        {"aie.use_lock(%low_free, Release, 1)", ""},
+        {"[1, 1, 1, 128]", "[1, 1, 1, 32]"},
+        {"[1, 1, 1, 256]", "[1, 1, 1, 64]"}},
+       Completes,
+       "exact-acquire",
+       ""},
+      {"a memtile task that mlir-aie would misplace",
+       "tasks",
+       {},
+       Completes,
+       "compiler-differs",
+       "%keep = "},
+      {"a packet left on a shared arbiter",
+       "packets",
+       {{"amsel<1>(0)", "amsel<0>(1)"},
+        {"aiex.npu.dma_wait {symbol = @out1} // early wait", ""},
+        {"aiex.npu.dma_wait {symbol = @out0}",
+         "aiex.npu.dma_wait {symbol = @out0}\naiex.npu.dma_wait {symbol = @out1}"},
+        {"%c[0, 0, 0, 0][1, 1, 1, 4096]", "%c[0, 0, 0, 0][1, 1, 1, 4095]"}},
+       Undecided,
+       "shared-arbiter",
+       ""},
       {"an unknown poll",
        "tasks",
        {{startSend,
@@ -492,6 +548,22 @@ private slots:
              test::summaryOf(*snapshot));
     QVERIFY2(row.place.empty() ? problem->location.line > 0
                                : problem->location.line == test::lineOf(ir, row.place),
+             test::summaryOf(*snapshot));
+  }
+
+  void findsRacesThatTheUsualTimingWins_data() {
+    QTest::addColumn<QString>("path");
+    for (const QFileInfo &file : QDir("tests/analysis/races").entryInfoList(QDir::Files))
+      QTest::newRow(qPrintable(file.baseName())) << file.filePath();
+  }
+
+  void findsRacesThatTheUsualTimingWins() {
+    QFETCH(const QString, path);
+    const auto snapshot = test::checkFile(path.toStdString());
+    const Problems &problems = snapshot->report.problems;
+    QVERIFY2(!problems.empty() &&
+                 test::lineOf(snapshot->text(), text("// expect: {0} {1}", snapshot->report.verdict,
+                                                     problems.front().kind.code)) > 0,
              test::summaryOf(*snapshot));
   }
 

@@ -208,10 +208,11 @@ bool needsCorePrograms(const Program &program) {
 
 std::optional<fs::path> xclbinBeside(const fs::path &file) {
   std::error_code error;
-  const fs::path folder = file.parent_path();
+  const fs::path whole = fs::weakly_canonical(fs::absolute(file, error), error);
+  const fs::path folder = whole.parent_path();
   const bool inProject = folder.extension() == ".prj";
   // aiecc calls the project of aie.mlir "aie.mlir.prj".
-  const fs::path source = inProject ? folder.parent_path() / folder.stem() : file;
+  const fs::path source = inProject ? folder.parent_path() / folder.stem() : whole;
   if (const fs::path twin = fs::path(source).replace_extension(".xclbin");
       fs::is_regular_file(twin, error))
     return twin;

@@ -169,7 +169,7 @@ private:
     if (!compiler && couldBeEither && !m_repeats.empty())
       return emitProblem(m_repeats.front()->getLoc(), problem::ambiguousCompiler)
              << "this repeat count means one run more to mlir-aie than to iree-amd-aie, and either "
-                "could have written the file; say which did";
+                "could have written the file; say which did (--fork iree or --fork mlir-aie)";
 
     // Hand-written files mix spellings. The newest that is there is the one to go on with.
     Syntax syntax = std::max(m_log.oldest, std::min(m_log.newest, Syntax::August2026));

@@ -93,8 +93,11 @@ private:
         m_values.reject(op, "the sequence's arguments break this assertion", problem::badUsage);
       return;
     }
-    const bool matters =
-        op->isRegistered() ? !mlir::isMemoryEffectFree(op) : ir::mayUseHardware(op);
+    // An unknown op that gives nothing back, or is handed a buffer, is there for its effect.
+    const bool matters = op->isRegistered() ? !mlir::isMemoryEffectFree(op)
+                                            : ir::mayUseHardware(op) || op->getNumResults() == 0 ||
+                                                  llvm::any_of(op->getOperandTypes(),
+                                                               llvm::IsaPred<mlir::BaseMemRefType>);
     if (matters)
       m_emitter.report(op, problem::notModelled,
                        text("{0} is not modelled, and is missing from an exported TXN", name));

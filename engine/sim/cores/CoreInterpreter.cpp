@@ -37,19 +37,26 @@ std::vector<const KernelModel *> modelsOf(const CoreCode &code, const KernelMode
   return models;
 }
 
-/// Whether the core's code uses no lock although its tile's DMAs use one that no core names. Its
-/// kernels are then likely to do the locking.
+/// Whether the core's code uses no lock of its tile's DMAs, although they wait on one that no core
+/// names. Its kernels are then likely to do the locking.
 bool leavesLockingToKernels(const Configuration &configuration, const Core &core) {
   const auto isLeftOver = [&](LockId lock) {
     return llvm::none_of(configuration.cores, [&](const Core &each) {
       return each.code && llvm::is_contained(each.code->locks, lock);
     });
   };
-  return core.code->locks.empty() && llvm::any_of(configuration.setup, [&](const Command &command) {
-           const auto *write = std::get_if<cmd::WriteBd>(&command.action);
-           return write != nullptr && write->tile == core.tile && write->bd->acquire &&
-                  isLeftOver(write->bd->acquire->lock);
-         });
+  bool waitsInVain = false;
+  for (const Command &command : configuration.setup) {
+    const auto *write = std::get_if<cmd::WriteBd>(&command.action);
+    if (write == nullptr || write->tile != core.tile)
+      continue;
+    const Bd &bd = *write->bd;
+    if ((bd.acquire && llvm::is_contained(core.code->locks, bd.acquire->lock)) ||
+        (bd.release && llvm::is_contained(core.code->locks, bd.release->lock)))
+      return false;
+    waitsInVain |= bd.acquire && isLeftOver(bd.acquire->lock);
+  }
+  return waitsInVain;
 }
 
 /// The calls that are declared to use locks, or are suspected of it.

@@ -1,8 +1,8 @@
 // To IREE a repeat count of 3 is three runs, and to mlir-aie four.
 // RUN: not sluice-opt %s 2>&1 | FileCheck %s --check-prefix=ASKS
-// RUN: sluice-opt %s --from iree --syntax 2026-03 | FileCheck %s -DCOUNT=2
-// RUN: sluice-opt %s --from mlir-aie --syntax 2026-03 | FileCheck %s -DCOUNT=3
-// RUN: sluice-opt %s --from iree | FileCheck %s -DCOUNT=3
+// RUN: sluice-opt %s --fork iree --syntax 2026-03 | FileCheck %s -DCOUNT=2
+// RUN: sluice-opt %s --fork mlir-aie --syntax 2026-03 | FileCheck %s -DCOUNT=3
+// RUN: sluice-opt %s --fork iree | FileCheck %s -DCOUNT=3
 // Each of these signs settles it.
 // RUN: sed 's/(npu1_4col)/(npu4)/' %s | sluice-opt --syntax 2026-03 | FileCheck %s -DCOUNT=2
 // RUN: sed 's/(%%t, 0)$/& {init = 1 : i8}/' %s | sluice-opt --syntax 2026-03 | FileCheck %s -DCOUNT=2

@@ -1,0 +1,144 @@
+#include "engine/analysis/Resets.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+#include <algorithm>
+#include <set>
+
+namespace sluice::analysis {
+
+using Access = sim::CoreAccess::Kind;
+
+Reset resetBy(const decltype(Command::action) &action) {
+  const auto ofWrite = [](Address address, std::uint32_t setBits) -> Reset {
+    if (reg::ChannelControl::reset.get(setBits) == 0 || tileOf(address).kind() == TileKind::Shim)
+      return {};
+    const Register written = registerAt(address);
+    const auto *control = std::get_if<reg::ChannelControl>(&written);
+    return control ? Reset{.channel = control->channel} : Reset{};
+  };
+  return std::visit(
+      Overloaded{
+          [](const cmd::LoadPdi &load) { return Reset{load.configuration.has_value()}; },
+          [&](const cmd::Write &word) { return ofWrite(word.address, word.value); },
+          [&](const cmd::MaskWrite &word) { return ofWrite(word.address, word.value & word.mask); },
+          [&](const cmd::BlockWrite &block) {
+            Reset reset;
+            for (std::int64_t index = 0; index < std::ssize(block.words) && !reset.channel; ++index)
+              reset = ofWrite(block.address + Words(index), block.words[index]);
+            return reset;
+          },
+          [](const auto &) { return Reset{}; }},
+      action);
+}
+
+bool receivesTrace(const Program &program, ChannelId channel) {
+  bool fed = false;
+  for (const Configuration &configuration : program.configurations) {
+    for (const Flow &flow : configuration.flows) {
+      if (!llvm::is_contained(flow.destinations, endpointOf(channel)))
+        continue;
+      if (flow.source.port.bundle != Bundle::Trace)
+        return false;
+      fed = true;
+    }
+  }
+  return fed;
+}
+
+bool ResetCheck::isReadAfter(sim::StepIndex step, TileId tile, const Footprint &stored) const {
+  const Cycles since = m_trace.step(step).ended;
+  Cycles firstRead = never;
+  Cycles firstWrite = never;
+  for (const sim::ChannelTrace &channel : m_trace.channels) {
+    const auto later = std::ranges::partition_point(
+        channel.runs, [&](const sim::BdRun &run) { return run.ended <= since; });
+    const auto use = std::find_if(later, channel.runs.end(), [&](const sim::BdRun &run) {
+      const Bd &bd = m_trace.bdOf(run);
+      return bd.memory == tile && stored.mayOverlap({bd, run.iteration});
+    });
+    Cycles &first = channel.id.direction == Direction::S2MM ? firstWrite : firstRead;
+    if (use != channel.runs.end())
+      first = std::min(first, use->moving);
+  }
+  for (const sim::CoreTrace &core : m_trace.cores) {
+    const auto later = std::ranges::lower_bound(core.runs, since, {}, &sim::CoreRun::began);
+    for (auto run = later; run != core.runs.end() && run->began < std::min(firstRead, firstWrite);
+         ++run) {
+      for (const sim::CoreAccess &access : core.operations[run->operation].accesses) {
+        Cycles &first = access.kind == Access::Read ? firstRead : firstWrite;
+        if (access.tile == tile && stored.mayOverlap({access.address, access.size}))
+          first = std::min(first, run->began);
+      }
+    }
+  }
+  return firstRead < firstWrite;
+}
+
+bool ResetCheck::isReleaseNeeded(Event run, LockId lock, sim::StepIndex step) const {
+  using Kind = sim::LockEvent::Kind;
+  const auto &events = std::ranges::find(m_trace.locks, lock, &sim::LockTrace::id)->events;
+  const auto release = std::ranges::find_if(events, [&](const sim::LockEvent &event) {
+    return event.kind == Kind::Release && event.agent() == run.agent && event.run == run.run();
+  });
+  const auto set = std::find_if(
+      release, events.end(), [](const sim::LockEvent &event) { return event.kind == Kind::Set; });
+  // Whether an earlier acquire races with that write is checked with the lock.
+  return std::any_of(release, set, [&](const sim::LockEvent &event) {
+    return event.kind == Kind::Acquire &&
+           (set == events.end() || m_trace.timeOf(event) >= m_trace.step(step).ended);
+  });
+}
+
+std::optional<Event> ResetCheck::workLostBy(sim::AgentId channel, int tasks,
+                                            std::optional<Event> unprovenWord, bool wholeArray,
+                                            sim::StepIndex step) const {
+  const sim::ChannelTrace &runs = m_trace.channels[channel.index];
+  // When everything is reloaded, only what was to be stored can be missed.
+  if (wholeArray) {
+    if (!unprovenWord || runs.id.direction != Direction::S2MM)
+      return std::nullopt;
+    if (runs.id.tile.kind() == TileKind::Shim)
+      return receivesTrace(m_program, runs.id) ? std::nullopt : unprovenWord;
+    std::set<std::pair<sim::BdVersionIndex, int>> seen;
+    for (int index = unprovenWord->run();
+         index >= 0 && !m_known.contains({channel, index, Phase::Moved}); --index) {
+      const sim::BdRun &run = runs.runs[index];
+      const Bd &bd = m_trace.bdOf(run);
+      if (seen.emplace(run.version, run.iteration).second &&
+          isReadAfter(step, bd.memory, {bd, run.iteration}))
+        return Event(channel, index, Phase::Moved);
+    }
+    return std::nullopt;
+  }
+  if (unprovenWord)
+    return unprovenWord;
+  for (int index = runs.tasks[tasks - 1].endRun - 1; index >= 0; --index) {
+    const Event done(channel, index, Phase::Done);
+    if (m_known.contains(done))
+      break;
+    const auto &release = m_trace.bdOf(runs.runs[index]).release;
+    if (!runs.runs[index].abandoned && (runs.taskOf(index).awaitedBy > step ||
+                                        (release && isReleaseNeeded(done, release->lock, step))))
+      return done;
+  }
+  return std::nullopt;
+}
+
+std::optional<Event> ResetCheck::workLostBy(sim::AgentId core, bool wholeArray,
+                                            sim::StepIndex step) const {
+  const sim::CoreTrace &runs = m_trace.cores[core.index];
+  const int endRun = static_cast<int>(runs.runs.size());
+  if (const Event needed = m_order.lastNeededOf(core, endRun);
+      !wholeArray && !m_known.contains(needed))
+    return needed;
+  for (int index = endRun - 1; index >= 0 && !m_known.contains({core, index, Phase::Ready});
+       --index)
+    for (const sim::CoreAccess &access : runs.operations[runs.runs[index].operation].accesses)
+      if (access.kind != Access::Read &&
+          isReadAfter(step, access.tile, {access.address, access.size}))
+        return Event(core, index, Phase::Ready);
+  return std::nullopt;
+}
+
+} // namespace sluice::analysis

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "engine/analysis/Footprint.h"
+#include "engine/analysis/Narrator.h"
+
+namespace sluice::analysis {
+
+/// What a command resets, whether or not that had work in the trace.
+struct Reset {
+  bool wholeArray = false;
+  std::optional<ChannelId> channel;
+};
+
+Reset resetBy(const decltype(Command::action) &action);
+
+/// Trace units send for as long as the array runs, so nobody waits for a channel that has only
+/// them.
+bool receivesTrace(const Program &program, ChannelId channel);
+
+/// Finds work that was done before a reset in the trace, might not be under another timing, and is
+/// needed afterwards.
+class ResetCheck {
+public:
+  /// `known` is what the firmware knows when it is asked. All three outlive the check.
+  ResetCheck(const Narrator &narrator, const HappensBefore &order, const HappensBefore::Cut &known)
+      : m_program(narrator.program()), m_trace(narrator.trace()), m_order(order), m_known(known) {}
+
+  /// Of a channel's first `tasks` tasks, whose last word is `unprovenWord` unless that is known.
+  [[nodiscard]] std::optional<Event> workLostBy(sim::AgentId channel, int tasks,
+                                                std::optional<Event> unprovenWord, bool wholeArray,
+                                                sim::StepIndex step) const;
+  [[nodiscard]] std::optional<Event> workLostBy(sim::AgentId core, bool wholeArray,
+                                                sim::StepIndex step) const;
+
+private:
+  /// Whether these bytes are read after `step`, before anything has replaced them.
+  [[nodiscard]] bool isReadAfter(sim::StepIndex step, TileId tile, const Footprint &stored) const;
+  /// Whether an acquire relies on the release of this run, with no write to the lock to mend it.
+  [[nodiscard]] bool isReleaseNeeded(Event run, LockId lock, sim::StepIndex step) const;
+
+  const Program &m_program;
+  const sim::Trace &m_trace;
+  const HappensBefore &m_order;
+  const HappensBefore::Cut &m_known;
+};
+
+} // namespace sluice::analysis
