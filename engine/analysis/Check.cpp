@@ -116,13 +116,16 @@ private:
     }
   }
 
-  void reportHang(Hang hang, std::optional<ProblemKind> kind, const char *condition) {
-    if (kind) {
-      hang.problem.kind = *kind;
-      hang.problem.message = text("{0}: {1}", condition, hang.problem.message);
-    }
+  void reportHang(Hang hang) {
     m_report.waitChain = std::move(hang.chain);
     m_findings.insert(m_findings.begin(), std::move(hang.problem));
+  }
+
+  /// For a hang that happens only on some condition.
+  void reportHang(Hang hang, ProblemKind kind, const char *condition) {
+    hang.problem.kind = kind;
+    hang.problem.message = text("{0}: {1}", condition, hang.problem.message);
+    reportHang(std::move(hang));
   }
 
   [[nodiscard]] bool isPartlyModelled(const Trace &trace) const {
@@ -143,15 +146,14 @@ private:
                                 has(narrator.trace().faults, problem::invalidBd));
     excuseHiddenOrder(narrator.trace());
     Hang hang = explainHang(narrator, m_settings.kernels);
-    if (!hang.problem.isError())
-      reportHang(std::move(hang), std::nullopt, "");
-    else if (isPartlyModelled(narrator.trace()))
+    const bool isCertain = hang.problem.isError();
+    if (isCertain && isPartlyModelled(narrator.trace()))
       reportHang(std::move(hang), problem::notModelled,
                  "the sequence hangs unless something that is not modelled helps");
-    else if (timingMatters)
+    else if (isCertain && timingMatters)
       reportHang(std::move(hang), problem::mayHang, "the sequence can hang");
     else
-      reportHang(std::move(hang), std::nullopt, "");
+      reportHang(std::move(hang));
   }
 
   void judgeFinished(const Narrator &narrator, const Narrator &shown, const HappensBefore &order) {

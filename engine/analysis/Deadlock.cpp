@@ -110,7 +110,7 @@ private:
                                      last, holdsArbiter ? ", through a packet arbiter" : "")};
   }
 
-  void say(const Stall &stall, std::string what) {
+  void say(const Stall &stall, const std::string &what) {
     m_supplierTile.reset();
     const TileId tile = m_narrator.tileOf(stall.agent)
                             .value_or(TileId{stall.channel ? stall.channel->tile.column : 0, 0});

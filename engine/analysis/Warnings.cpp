@@ -117,7 +117,7 @@ Problems findLeftOvers(const Narrator &narrator) {
         channel.id.tile.kind() == TileKind::Shim && channel.id.direction == Direction::MM2S;
     const bool stopsMidway =
         channel.id.direction == Direction::S2MM && channel.movedInLastRun > Words(0);
-    if (task.ended != never || channel.runs.empty() || !(stopsMidway || (isInput && !task.endless)))
+    if (task.ended != never || channel.runs.empty() || (!stopsMidway && (!isInput || task.endless)))
       continue;
     problems.push_back(narrator.problem(
         problem::leftOver, {agent, static_cast<int>(channel.runs.size()) - 1, Phase::Begun}, agent,

@@ -57,6 +57,7 @@ constexpr std::uint32_t sendBd = 0x1A0060;
 constexpr std::uint32_t keepControl = 0x1A0620;
 constexpr std::uint32_t shimReaderControl = 0x1D210;
 
+// NOLINTBEGIN(readability-function-size): these are tables.
 std::vector<Case> hangs() {
   using enum Verdict;
   return {
@@ -510,6 +511,8 @@ std::vector<Case> doubts() {
        ""},
   };
 }
+
+// NOLINTEND(readability-function-size)
 
 std::vector<Case> allCases() {
   std::vector<Case> cases = hangs();

@@ -213,7 +213,7 @@ std::optional<fs::path> xclbinBeside(const fs::path &file) {
   const bool inProject = folder.extension() == ".prj";
   // aiecc calls the project of aie.mlir "aie.mlir.prj".
   const fs::path source = inProject ? folder.parent_path() / folder.stem() : whole;
-  if (const fs::path twin = fs::path(source).replace_extension(".xclbin");
+  if (fs::path twin = fs::path(source).replace_extension(".xclbin");
       fs::is_regular_file(twin, error))
     return twin;
   for (const fs::path &place : {folder, inProject ? folder.parent_path() : folder / "build"})
