@@ -18,8 +18,10 @@ void fillHostBuffers(Fabric &fabric, int dispatch) {
       fabric.hostMemories[argument] = memory;
 }
 
-std::map<ArgumentIndex, Memory> readHostBuffers(const Fabric &fabric) {
-  std::map<ArgumentIndex, Memory> buffers = fabric.hostMemories;
+std::map<ArgumentIndex, Memory> readHostBuffers(Fabric &fabric, bool isLastDispatch) {
+  std::map<ArgumentIndex, Memory> buffers;
+  for (auto &[argument, memory] : fabric.hostMemories)
+    buffers[argument] = isLastDispatch ? std::exchange(memory, {}) : Memory(memory);
   buffers.erase(ArgumentIndex{-1});
   constexpr Bytes largestPadded(std::int64_t{1} << 30);
   for (int index = 0; index < std::ssize(fabric.program.arguments); ++index) {
@@ -43,7 +45,8 @@ bool runDispatch(Machine &machine, int dispatch) {
   const bool finished = std::ranges::all_of(
       *fabric.program.sequence, [&](const Command &command) { return machine.execute(command); });
   if (fabric.movesData())
-    trace.dispatches.back().arguments = readHostBuffers(fabric);
+    trace.dispatches.back().arguments =
+        readHostBuffers(fabric, dispatch + 1 == fabric.settings.dispatches);
   if (!finished)
     return false;
   trace.dispatches.back().ended = fabric.now();

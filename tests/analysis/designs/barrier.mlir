@@ -7,7 +7,7 @@ aie.device(npu1_1col) {
   %go = aie.lock(%core, 0) {init = 0 : i32}
   %free = aie.lock(%core, 1) {init = 1 : i32}
   %full = aie.lock(%core, 2) {init = 0 : i32}
-  func.func private @produce(memref<16xi32>)
+  func.func private @produce(memref<16xi32>, index)
   aie.flow(%core, DMA : 0, %shim, DMA : 0)
   aie.shim_dma_allocation @out(%shim, S2MM, 0)
   aie.mem(%core) {
@@ -28,7 +28,7 @@ aie.device(npu1_1col) {
     %count = arith.index_cast %word : i32 to index
     scf.for %i = %c0 to %count step %c1 {
       aie.use_lock(%free, AcquireGreaterEqual, 1)
-      func.call @produce(%dst) : (memref<16xi32>) -> ()
+      func.call @produce(%dst, %i) : (memref<16xi32>, index) -> ()
       aie.use_lock(%full, Release, 1)
     }
     aie.end
