@@ -193,7 +193,8 @@ private:
         replaceByObject(result, result.getResultNumber());
         continue;
       }
-      for (Operation *user : llvm::reverse(llvm::to_vector(result.getUsers()))) {
+      const auto users = llvm::to_vector(result.getUsers());
+      for (Operation *user : llvm::reverse(users)) {
         replaceByObject(user->getResult(0), llvm::cast<aie::FifoAccessOp>(user).getIndex());
         user->erase();
       }
