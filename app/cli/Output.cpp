@@ -1,6 +1,5 @@
 #include "app/cli/Output.h"
 
-#include "engine/document/Files.h"
 #include "engine/target/Text.h"
 #include "engine/target/Timing.h"
 
@@ -203,13 +202,15 @@ void Output::lines(const std::vector<std::string> &texts) const {
 
 void Output::progress(std::string_view text) { llvm::errs() << text << '\n'; }
 
-Result<void> Output::save(const std::filesystem::path &path, std::string_view bytes) const {
-  if (isStandardOutput(path)) {
-    llvm::outs() << bytes;
-    return {};
-  }
-  return document::writeFile(path, bytes).map([&] {
-    line(text("wrote {0} ({1})", path.native(), plural(std::ssize(bytes), "byte")));
+Result<void> Output::save(std::span<const document::FileContents> files) const {
+  std::vector named(files.begin(), files.end());
+  std::erase_if(named, [](const auto &file) { return isStandardOutput(file.path); });
+  return document::writeFiles(named).map([&] {
+    for (const auto &[path, bytes] : files)
+      if (isStandardOutput(path))
+        llvm::outs() << bytes;
+      else
+        line(text("wrote {0} ({1})", path.native(), plural(std::ssize(bytes), "byte")));
   });
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/document/Diff.h"
+#include "engine/document/Files.h"
 #include "engine/document/Snapshot.h"
 
 #include <llvm/Support/JSON.h>
@@ -50,8 +51,11 @@ public:
   void lines(const std::vector<std::string> &texts) const;
   /// On standard error, at once.
   static void progress(std::string_view text);
-  /// Writes a file and says so.
-  Result<void> save(const std::filesystem::path &path, std::string_view bytes) const;
+  /// Writes all of the files or none, and says so.
+  Result<void> save(std::span<const document::FileContents> files) const;
+  Result<void> save(const std::filesystem::path &path, std::string_view bytes) const {
+    return save({{{path, bytes}}});
+  }
   void set(llvm::StringLiteral key, llvm::json::Value value);
 
   /// Returns `code`, or Invalid if standard output could not be written.

@@ -9,6 +9,7 @@
 
 #include <llvm/ADT/StringExtras.h>
 
+#include <deque>
 #include <set>
 
 namespace sluice::cli {
@@ -208,7 +209,8 @@ ExitCode Session::fit(const Snapshot &snapshot) {
 }
 
 Result<void> Session::writeExports(const Snapshot &snapshot) {
-  std::vector<document::File> files;
+  std::deque<std::string> contents;
+  std::vector<document::FileContents> files;
   for (const auto &[format, path] : m_request.exports) {
     Result<std::string> bytes = document::exportBytes(snapshot, format, m_request.exportOptions);
     if (!bytes)
@@ -219,12 +221,9 @@ Result<void> Session::writeExports(const Snapshot &snapshot) {
     if (llvm::StringRef remark = *bytes;
         format == document::ExportFormat::Mlir && remark.consume_front("// "))
       m_output.line(remark.split('\n').first);
-    files.push_back({path, std::move(*bytes)});
+    files.push_back({path, contents.emplace_back(std::move(*bytes))});
   }
-  for (const document::File &file : files)
-    if (Result<void> written = m_output.save(file.path, file.bytes); !written)
-      return written;
-  return {};
+  return m_output.save(files);
 }
 
 ExitCode Session::exportFiles(const Snapshot &snapshot) {

@@ -9,6 +9,7 @@
 #include <QDir>
 #include <QFileDialog>
 
+#include <deque>
 #include <set>
 
 namespace sluice::window {
@@ -18,21 +19,19 @@ using document::ExportFormat;
 
 Result<void> ExportPlan::carryOut(const document::Snapshot &snapshot,
                                   const std::stop_token &stop) const {
-  std::vector<std::string> contents;
+  std::deque<std::string> contents;
+  std::vector<document::FileContents> outputs;
   for (const auto &[format, path] : files) {
     Result<std::string> bytes = document::checkNotInput(snapshot.source, path).and_then([&] {
       return document::exportBytes(snapshot, format, options);
     });
     if (!bytes)
       return tl::unexpected(bytes.error());
-    contents.push_back(std::move(*bytes));
+    outputs.push_back({path, contents.emplace_back(std::move(*bytes))});
   }
   if (stop.stop_requested())
     return fail(problem::cancelled, "the export was cancelled");
-  for (std::size_t index = 0; index < files.size(); ++index)
-    if (Result<void> written = document::writeFile(files[index].second, contents[index]); !written)
-      return written;
-  return {};
+  return document::writeFiles(outputs);
 }
 
 ExportDialog::ExportDialog(const document::Snapshot &snapshot, const QString &name, QWidget *parent)

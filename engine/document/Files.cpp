@@ -9,8 +9,11 @@
 #include <llvm/Support/FileUtilities.h>
 #include <llvm/Support/raw_ostream.h>
 
+#include <fcntl.h>
 #include <unistd.h>
 
+#include <cstdio>
+#include <deque>
 #include <utility>
 
 namespace sluice::document {
@@ -49,32 +52,56 @@ std::error_code writeInPlace(const std::filesystem::path &path, std::string_view
   return writeAndClose(descriptor, bytes, Durability::Cached);
 }
 
-std::error_code replaceFile(const std::filesystem::path &path, const fs::file_status &old,
-                            std::string_view bytes) {
-  const bool exists = fs::exists(old);
-  if (exists && !fs::can_write(path.native()))
-    return std::make_error_code(std::errc::permission_denied);
+/// New contents for a regular file, which wait beside it until they are swapped in.
+class Replacement {
+public:
+  explicit Replacement(std::filesystem::path name)
+      : m_name(std::move(name)), m_path(followLinks(m_name)) {}
 
-  // Only the name is a model: the folder's may contain a % of its own.
-  llvm::SmallString<32> name;
-  fs::createUniquePath(".sluice-%%%%%%%%%%%%", name, /*MakeAbsolute=*/false);
-  const std::string temporary = path.parent_path() / name.c_str();
-  int descriptor = -1;
-  if (const std::error_code error =
-          fs::openFileForWrite(temporary, descriptor, fs::CD_CreateNew, fs::OF_None,
-                               exists ? fs::owner_write : fs::all_read | fs::all_write))
-    return error;
-  const llvm::FileRemover remover(temporary);
-  if (exists) {
-    // Some file systems have neither owners nor permissions, which must not stop a save.
-    std::ignore = fs::changeFileOwnership(descriptor, old.getUser(), old.getGroup());
-    std::ignore = fs::setPermissions(descriptor, old.permissions());
+  [[nodiscard]] const std::filesystem::path &name() const { return m_name; }
+
+  std::error_code prepare(const fs::file_status &old, std::string_view bytes) {
+    m_hadFile = fs::exists(old);
+    if (m_hadFile && !fs::can_write(m_path.native()))
+      return std::make_error_code(std::errc::permission_denied);
+
+    // Only the name is a model: the folder's may contain a % of its own.
+    llvm::SmallString<32> name;
+    fs::createUniquePath(".sluice-%%%%%%%%%%%%", name, /*MakeAbsolute=*/false);
+    m_spare = m_path.parent_path() / name.c_str();
+    int descriptor = -1;
+    if (const std::error_code error =
+            fs::openFileForWrite(m_spare, descriptor, fs::CD_CreateNew, fs::OF_None,
+                                 m_hadFile ? fs::owner_write : fs::all_read | fs::all_write))
+      return error;
+    m_remover.setFile(m_spare);
+    if (m_hadFile) {
+      // Some file systems have neither owners nor permissions, which must not stop a save.
+      std::ignore = fs::changeFileOwnership(descriptor, old.getUser(), old.getGroup());
+      std::ignore = fs::setPermissions(descriptor, old.permissions());
+    }
+    return writeAndClose(descriptor, bytes, m_hadFile ? Durability::OnDisk : Durability::Cached);
   }
-  if (const std::error_code error =
-          writeAndClose(descriptor, bytes, exists ? Durability::OnDisk : Durability::Cached))
-    return error;
-  return fs::rename(temporary, path.native());
-}
+
+  /// The old file stays under the spare name, for undo(), if the file system can exchange names.
+  std::error_code swapIn() {
+    return m_hadFile && ::renameat2(AT_FDCWD, m_spare.c_str(), AT_FDCWD, m_path.c_str(),
+                                    RENAME_EXCHANGE) == 0
+               ? std::error_code()
+               : fs::rename(m_spare, m_path.native());
+  }
+
+  void undo() {
+    std::ignore = m_hadFile ? fs::rename(m_spare, m_path.native()) : fs::remove(m_path.native());
+  }
+
+private:
+  std::filesystem::path m_name;
+  std::filesystem::path m_path;
+  std::string m_spare;
+  llvm::FileRemover m_remover;
+  bool m_hadFile = false;
+};
 
 } // namespace
 
@@ -111,16 +138,35 @@ Result<std::string> readFile(const std::filesystem::path &path) {
                                            path.native(), maxFileSize.count >> 20));
 }
 
-Result<void> writeFile(const std::filesystem::path &path, std::string_view bytes) {
-  fs::file_status old;
-  std::error_code error = fs::status(path.native(), old);
-  if (!error && !fs::is_regular_file(old))
-    error = writeInPlace(path, bytes);
-  else if (!error || error == std::errc::no_such_file_or_directory)
-    error = replaceFile(followLinks(path), old, bytes);
-  if (error)
+Result<void> writeFiles(std::span<const FileContents> files) {
+  const auto cannotWrite = [](const std::filesystem::path &path, std::error_code error) {
     return fail(problem::fileError, text("cannot write {0}: {1}", path.native(), error.message()));
+  };
+  std::deque<Replacement> replacements;
+  std::vector<FileContents> streams;
+  for (const FileContents &file : files) {
+    fs::file_status old;
+    std::error_code error = fs::status(file.path.native(), old);
+    if (!error && !fs::is_regular_file(old))
+      streams.push_back(file);
+    else if (!error || error == std::errc::no_such_file_or_directory)
+      error = replacements.emplace_back(file.path).prepare(old, file.bytes);
+    if (error)
+      return cannotWrite(file.path, error);
+  }
+  for (const FileContents &stream : streams)
+    if (const std::error_code error = writeInPlace(stream.path, stream.bytes))
+      return cannotWrite(stream.path, error);
+  for (auto next = replacements.begin(); next != replacements.end(); ++next)
+    if (const std::error_code error = next->swapIn()) {
+      std::for_each(replacements.begin(), next, std::mem_fn(&Replacement::undo));
+      return cannotWrite(next->name(), error);
+    }
   return {};
+}
+
+Result<void> writeFile(const std::filesystem::path &path, std::string_view bytes) {
+  return writeFiles({{{path, bytes}}});
 }
 
 } // namespace sluice::document

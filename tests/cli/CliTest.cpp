@@ -207,6 +207,20 @@ private slots:
     QCOMPARE(cli({"fit", replay, "-o", "-"}).out.toStdString(), contents(temporary("fitted")));
   }
 
+  void exportsAllFilesOrNone() {
+    const QString old = saved("old", "precious");
+    for (const QString &unwritable : {temporary("missing/file"), QString("/dev/full")}) {
+      const Run run = cli({"export", relay, "--txn", old, "--mlir", unwritable});
+      VERIFY_EXIT(run, 2);
+      QVERIFY(!run.out.contains("wrote"));
+      QCOMPARE(contents(old), "precious");
+    }
+    // There is room for the first file, but not for the second.
+    VERIFY_EXIT(cli({"export", relay, "--txn", old, "--xclbin", temporary("new")}, "-f 2"), 2);
+    QCOMPARE(contents(old), "precious");
+    QCOMPARE(QDir(m_folder->path()).entryList(QDir::Files | QDir::Hidden), {"old"});
+  }
+
   void leavesTheOldFileWholeIfAWriteFails() {
     const QString old = saved("old", "precious");
     for (const QStringList &command : {QStringList{"export", relay, "--xclbin", old},

@@ -11,6 +11,10 @@
 #include <QTemporaryDir>
 #include <QTest>
 
+#include <sys/stat.h>
+
+#include <fstream>
+#include <set>
 #include <thread>
 
 using namespace sluice;
@@ -152,6 +156,41 @@ private slots:
     QCOMPARE(std::distance(fs::directory_iterator(file.parent_path()), {}), 2);
     QVERIFY(!writeFile(temporary("missing/file"), "new"));
     QVERIFY(!writeFile(file.parent_path(), "new"));
+  }
+
+  void writesSeveralFilesTogetherOrNotAtAll() {
+    const fs::path old = temporary("old");
+    VERIFY_OK(writeFile(old, "old"));
+    const fs::file_time_type written = fs::last_write_time(old);
+    const auto verifyFailsWith = [&](std::vector<FileContents> files) {
+      const auto entries = [&] { return std::set(fs::directory_iterator(old.parent_path()), {}); };
+      const auto before = entries();
+      files.insert(files.begin(), {{old, "new"}, {temporary("new"), "new"}});
+      const Result<void> result = writeFiles(files);
+      QVERIFY(!result);
+      QVERIFY(result.error().message.find(files.back().path) != std::string::npos);
+      QCOMPARE(contentsOf(old), "old");
+      QVERIFY(fs::last_write_time(old) == written);
+      QVERIFY(entries() == before);
+    };
+    verifyFailsWith({{temporary("missing/file"), "new"}});
+    verifyFailsWith({{old.parent_path(), "new"}});
+    verifyFailsWith({{"/dev/full", "new"}});
+
+    // A pipe is written after all files are ready, so its reader can make the last swap fail.
+    fs::create_directory(temporary("folder"));
+    QCOMPARE(::mkfifo(temporary("pipe").c_str(), S_IRWXU), 0);
+    const std::jthread reader([&] {
+      std::ifstream pipe(temporary("pipe"));
+      fs::remove_all(temporary("folder"));
+      fs::create_directory(temporary("folder"));
+      pipe.ignore(std::numeric_limits<std::streamsize>::max());
+    });
+    const std::string overfull(4 << 20, 'x');
+    verifyFailsWith({{temporary("pipe"), overfull}, {temporary("folder/file"), "new"}});
+
+    VERIFY_OK(writeFiles({{{old, "first"}, {temporary("new"), "second"}}}));
+    QCOMPARE(contentsOf(old) + contentsOf(temporary("new")), "firstsecond");
   }
 
   void neverExportsOverAnInput() {
