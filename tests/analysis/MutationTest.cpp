@@ -91,6 +91,18 @@ private slots:
     QVERIFY(m_trusted * 100 >= m_unbroken * 95);
   }
 
+  /// Shows that the reference can see what resets and reloads break.
+  void theReferenceBreaksEveryKnownRace() {
+    for (const auto &entry : std::filesystem::directory_iterator("tests/analysis/races")) {
+      const document::SnapshotPtr racy = test::checkFile(entry.path());
+      if (racy->report.verdict != Verdict::Hazard)
+        continue;
+      const reference::Run run =
+          reference::tryToBreak(racy->program, settingsFor(racy->program), 8 * timingsTried);
+      QVERIFY2(run.failure && !run.unsupported, entry.path().c_str());
+    }
+  }
+
 private:
   void compare(const test::Mutant &mutant, const sim::Settings &settings,
                const std::filesystem::path &path) {
@@ -107,7 +119,10 @@ private:
     ++(run.failure ? m_broken : m_unbroken);
     if (verdict != Verdict::Completes) {
       if (!run.failure)
-        complain("not broken, but " + checked.report.problems.front().message);
+        complain("not broken, but " +
+                 std::ranges::find(checked.report.problems, verdict, [](const Problem &problem) {
+                   return problem.kind.verdict;
+                 })->message);
       m_wrong += !run.failure && verdict == Verdict::Deadlock ? 1 : 0;
       return;
     }

@@ -17,10 +17,12 @@ public:
 
   std::optional<std::string> apply() {
     constexpr std::array slips{
-        &Mutator::dropWait,       &Mutator::dropRelease,  &Mutator::dropAcquire,
-        &Mutator::dropTokenRoute, &Mutator::changeLength, &Mutator::changeLength,
-        &Mutator::changeLock,     &Mutator::changeLock,   &Mutator::reuseId,
-        &Mutator::moveWait,       &Mutator::changeRelease};
+        &Mutator::dropWait,       &Mutator::dropRelease,   &Mutator::dropAcquire,
+        &Mutator::dropTokenRoute, &Mutator::changeLength,  &Mutator::changeLength,
+        &Mutator::changeLock,     &Mutator::changeLock,    &Mutator::reuseId,
+        &Mutator::moveWait,       &Mutator::changeRelease, &Mutator::moveCommand,
+        &Mutator::changeRuns,     &Mutator::restartCore,   &Mutator::restartChannel,
+        &Mutator::rearmLock,      &Mutator::reload};
     return (this->*slips[m_random() % slips.size()])();
   }
 
@@ -145,6 +147,64 @@ private:
     std::rotate(from - distance, from, from + 1);
     return text("moved the wait on line {0} up by {1}", line, distance);
   }
+
+  /// Moves any command but a BD's, in either direction.
+  Change moveCommand() {
+    const auto from =
+        m_sequence.begin() + static_cast<std::ptrdiff_t>(m_random() % m_sequence.size());
+    if (std::holds_alternative<cmd::WriteBd>(from->action))
+      return std::nullopt;
+    const Command moved = *from;
+    m_sequence.erase(from);
+    return insert(text("moved line {0}", moved.location.line), {moved});
+  }
+
+  Change changeRuns() {
+    Command *command = pick<cmd::Push>();
+    if (!command)
+      return std::nullopt;
+    auto &push = std::get<cmd::Push>(command->action);
+    push.runs += push.runs > 1 && m_random() % 2 == 0 ? -1 : 1;
+    return text("ran the task on line {0} {1} times", command->location.line, push.runs);
+  }
+
+  Change insert(const std::string &what, const Commands &commands) {
+    const auto at = static_cast<std::ptrdiff_t>(m_random() % (m_sequence.size() + 1));
+    m_sequence.insert(m_sequence.begin() + at, commands.begin(), commands.end());
+    return text("{0} before command {1}", what, at);
+  }
+
+  Change restartCore() {
+    if (m_configuration.cores.empty())
+      return std::nullopt;
+    using Control = reg::CoreControl;
+    const Control control{m_configuration.cores[m_random() % m_configuration.cores.size()].tile};
+    return insert(text("restarted the core of {0}", control.tile),
+                  {{cmd::Write{addressOf(control), Control::reset.mask()}},
+                   {cmd::Write{addressOf(control), Control::enable.mask()}}});
+  }
+
+  Change restartChannel() {
+    const Command *command = pick<cmd::Push>(
+        [](const cmd::Push &push) { return push.channel.tile.kind() != TileKind::Shim; });
+    if (!command)
+      return std::nullopt;
+    const reg::ChannelControl control{std::get<cmd::Push>(command->action).channel};
+    const std::uint32_t reset = reg::ChannelControl::reset.mask();
+    return insert(text("restarted {0}", control.channel),
+                  {{cmd::MaskWrite{addressOf(control), reset, reset}},
+                   {cmd::MaskWrite{addressOf(control), 0, reset}},
+                   *command});
+  }
+
+  Change rearmLock() {
+    const Command *command = pick<cmd::SetLock>();
+    if (!command)
+      return std::nullopt;
+    return insert(text("set {0} again", std::get<cmd::SetLock>(command->action).lock), {*command});
+  }
+
+  Change reload() { return insert("reloaded", {{cmd::LoadPdi{ConfigurationIndex{0}}}}); }
 
   Configuration &m_configuration;
   Commands &m_sequence;

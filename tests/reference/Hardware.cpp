@@ -1,6 +1,7 @@
 #include "tests/reference/Hardware.h"
 
 #include "engine/program/BdCodec.h"
+#include "engine/sim/Trace.h"
 #include "engine/target/Text.h"
 #include "engine/target/Timing.h"
 
@@ -34,21 +35,60 @@ Word fetch(const sim::Memory &memory, std::int64_t at) {
 
 } // namespace
 
+bool Hardware::Path::hasRoom() const {
+  return std::ranges::all_of(
+      outlets, [](const Outlet &outlet) { return outlet.fifo->size() < outlet.depth; });
+}
+
+void Hardware::Path::send(const Word &word, bool isHeader) const {
+  for (const Outlet &outlet : outlets)
+    if (!isHeader || outlet.keepsHeader)
+      outlet.fifo->push_back(word);
+}
+
 Hardware::Hardware(const Program &program, const sim::Settings &settings, std::uint32_t seed,
                    Run &result)
-    : m_program(program), m_result(result), m_random(seed),
-      m_routing(program.configurations.front().routing) {
-  const Configuration &configuration = program.configurations.front();
-  for (const Command &command : configuration.setup)
+    : m_program(program), m_settings(settings), m_result(result), m_random(seed) {
+  for (const Configuration &configuration : program.configurations)
+    for (const Core &core : configuration.cores)
+      if (std::ranges::count(m_cores, core.tile, &CoreState::tile) == 0)
+        m_cores.push_back({core.tile});
+  configure(ConfigurationIndex{0});
+}
+
+void Hardware::configure(ConfigurationIndex index) {
+  m_configuration = &m_program.configurations[raw(index)];
+  m_routing = m_configuration->routing;
+  for (Channel &channel : m_channels)
+    channel = {channel.id};
+  m_bds.clear();
+  m_locks.clear();
+  m_overflowed.clear();
+  m_paths.clear();
+  m_fifos.clear();
+  m_arbiters.clear();
+
+  m_loading = true;
+  for (const Command &command : m_configuration->setup)
     step(command);
   m_loading = false;
-  for (const Core &core : configuration.cores) {
-    if (core.code)
-      m_cores.push_back({{configuration, core, settings,
-                          [this](TileId tile) -> sim::Memory & { return memoryOf(tile); }}});
-    else
-      lack("a core without code");
+  for (CoreState &core : m_cores) {
+    const auto found = std::ranges::find(m_configuration->cores, core.tile, &Core::tile);
+    core = {core.tile, found == m_configuration->cores.end() ? nullptr : &*found};
+    control(core, reg::CoreControl::enable.mask());
   }
+}
+
+void Hardware::control(CoreState &core, std::uint32_t value) {
+  if (reg::CoreControl::reset.get(value)) {
+    core = {core.tile, core.program};
+  } else if (core.program && !core.program->code) {
+    lack("a core without code");
+  } else if (core.program && !core.interpreter) {
+    core.interpreter.emplace(*m_configuration, *core.program, m_settings,
+                             [this](TileId tile) -> sim::Memory & { return memoryOf(tile); });
+  }
+  core.control = value;
 }
 
 bool Hardware::fail(std::string why) {
@@ -91,22 +131,53 @@ void Hardware::release(const Release &release) {
 }
 
 bool Hardware::step(CoreState &core) {
+  if (!core.interpreter || !reg::CoreControl::enable.get(core.control))
+    return false;
   if (!core.step) {
-    core.step = &core.interpreter.next();
+    core.step = &core.interpreter->next();
+    core.moved = {};
     return true;
   }
-  const bool done =
-      std::visit(Overloaded{[](const sim::core::Halt &) { return false; },
-                            [&](const Acquire &action) { return acquire(action); },
-                            [&](const Release &action) {
-                              release(action);
-                              return true;
-                            },
-                            [&](const auto &) { return lack("core streams and unknown code"); }},
-                 core.step->action);
-  if (done)
+  const auto endStep = [&] {
     core.step = nullptr;
-  return done;
+    return true;
+  };
+  const auto countWord = [&](const auto &transfer) {
+    core.moved += Words(1);
+    return core.moved < sim::wordsOf(transfer) || endStep();
+  };
+  return std::visit(
+      Overloaded{
+          [](const sim::core::Halt &) { return false; },
+          [&](const Acquire &action) { return acquire(action) && endStep(); },
+          [&](const Release &action) {
+            release(action);
+            return endStep();
+          },
+          [&](const sim::core::Put &action) { return put(core, action) && countWord(action); },
+          [&](const sim::core::Get &action) { return get(core, action) && countWord(action); },
+          [&](const sim::core::Unknown &) { return lack("unknown code"); }},
+      core.step->action);
+}
+
+bool Hardware::put(CoreState &core, const sim::core::Put &put) {
+  const Path &path = pathFrom({core.tile, sim::portOf(put)}, std::nullopt);
+  if (!path.hasRoom())
+    return false;
+  path.send(fetch(core.interpreter->payload(), toBytes(core.moved).count));
+  return true;
+}
+
+bool Hardware::get(CoreState &core, const sim::core::Get &get) {
+  std::deque<Word> &fifo = m_fifos[{core.tile, sim::portOf(get)}];
+  if (fifo.empty())
+    return false;
+  sim::Memory &payload = core.interpreter->payload();
+  if (core.moved == Words(0))
+    payload = sim::Memory(toBytes(sim::wordsOf(get)));
+  store(payload, toBytes(core.moved).count, fifo.front());
+  fifo.pop_front();
+  return true;
 }
 
 bool Hardware::step(Channel &channel) {
@@ -154,45 +225,67 @@ std::pair<sim::Memory *, std::int64_t> Hardware::addressOf(const Channel &channe
   sim::Memory &memory = channel.id.tile.kind() == TileKind::Shim
                             ? m_host[bd.argument.value_or(ArgumentIndex{-1})]
                             : memoryOf(bd.memory);
-  return {&memory, bd.address.count + word * bytesPerWord};
+  const std::int64_t address = bd.address.count + word * bytesPerWord;
+  if (channel.id.tile.kind() != TileKind::Shim && address >= memory.size().count)
+    fail(text("{0} went past its memory", channel.id));
+  return {&memory, address};
+}
+
+std::size_t Hardware::depthBetween(Words least, Words most) {
+  const std::array depths{least.count, most.count,
+                          std::uniform_int_distribution(least.count, most.count)(m_random)};
+  return depths[m_random() % depths.size()];
+}
+
+Hardware::Path Hardware::cascadeFrom(TileId tile) {
+  const Timing timing = timingOf(m_program.device.chip);
+  for (const Cascade &cascade : m_configuration->cascades)
+    if (cascade.from == tile)
+      return {{{&m_fifos[{cascade.to, {Bundle::Core, -1}}],
+                depthBetween(timing.leastInCascade, timing.mostInCascade)}}};
+  return {{{&m_fifos[{}], 0}}};
+}
+
+const Hardware::Path &Hardware::pathFrom(Endpoint source, std::optional<PacketId> packet) {
+  const auto [entry, isNew] = m_paths.try_emplace({source, packet});
+  Path &path = entry->second;
+  if (!isNew)
+    return path;
+  if (source.port.lane < 0)
+    return path = cascadeFrom(source.tile);
+
+  const Route route = traceRoute(m_routing, source, packet);
+  if (route.packetSwitched && !packet)
+    lack("headers taken from data");
+  const Timing timing = timingOf(m_program.device.chip);
+  for (const Branch &branch : route.branches) {
+    if (const Bundle bundle = branch.destination.port.bundle;
+        bundle != Bundle::Dma && bundle != Bundle::Core)
+      lack("streams to anything but a channel or a core");
+    const std::int64_t switches = std::ssize(branch.hops);
+    const Words least = timing.leastInLastSwitch + timing.leastPerSwitch * (switches - 1);
+    const Words most = timing.mostPerSwitch * switches + timing.mostInDmas +
+                       (source.tile.kind() == TileKind::Shim ? timing.mostInShimReader : Words(0));
+    path.outlets.push_back(
+        {&m_fifos[branch.destination], depthBetween(least, most), branch.keepsHeader});
+    for (const Hop &hop : branch.hops)
+      if (hop.arbiter)
+        path.arbiters.emplace_back(hop.tile, *hop.arbiter);
+  }
+  if (route.deadEnd || route.branches.empty())
+    path.outlets.push_back({&m_fifos[{}], 0});
+  return path;
 }
 
 bool Hardware::open(Channel &channel) {
   const auto packet = channel.bd->packet ? std::optional(channel.bd->packet->id) : std::nullopt;
-  const auto [entry, isNew] = m_routes.try_emplace({channel.id, packet});
-  auto &[outlets, arbiters] = entry->second;
-  if (isNew) {
-    const Route route = traceRoute(m_routing, endpointOf(channel.id), packet);
-    if (route.packetSwitched && !packet)
-      return lack("headers taken from data");
-    const Timing timing = timingOf(m_program.device.chip);
-    for (const Branch &branch : route.branches) {
-      if (branch.destination.port.bundle != Bundle::Dma)
-        return lack("streams to anything but a channel");
-      const std::int64_t switches = std::ssize(branch.hops);
-      const Words least = timing.leastInLastSwitch + timing.leastPerSwitch * (switches - 1);
-      const Words most =
-          timing.mostPerSwitch * switches + timing.mostInDmas +
-          (channel.id.tile.kind() == TileKind::Shim ? timing.mostInShimReader : Words(0));
-      const std::array depths{least.count, most.count,
-                              std::uniform_int_distribution(least.count, most.count)(m_random)};
-      outlets.push_back({&m_fifos[branch.destination],
-                         static_cast<std::size_t>(depths[m_random() % depths.size()]),
-                         branch.keepsHeader});
-      for (const Hop &hop : branch.hops)
-        if (hop.arbiter)
-          arbiters.emplace_back(hop.tile, *hop.arbiter);
-    }
-    if (route.deadEnd || route.branches.empty())
-      outlets.push_back({&m_fifos[{}], 0, true});
-  }
-  for (const auto &arbiter : arbiters)
+  const Path &path = pathFrom(endpointOf(channel.id), packet);
+  for (const auto &arbiter : path.arbiters)
     if (m_arbiters[arbiter] && m_arbiters[arbiter] != &channel)
       return false;
-  for (const auto &arbiter : arbiters)
+  for (const auto &arbiter : path.arbiters)
     m_arbiters[arbiter] = &channel;
-  channel.outlets = &outlets;
-  channel.arbiters = arbiters;
+  channel.path = &path;
   return true;
 }
 
@@ -213,10 +306,7 @@ bool Hardware::moveWord(Channel &channel) {
     return true;
   }
 
-  if (!channel.outlets && !open(channel))
-    return false;
-  if (std::ranges::any_of(*channel.outlets,
-                          [](const Outlet &outlet) { return outlet.fifo->size() >= outlet.depth; }))
+  if ((!channel.path && !open(channel)) || !channel.path->hasRoom())
     return false;
   const bool isHeader = channel.bd->packet && !std::exchange(channel.headerSent, true);
   Word word = knownWord(channel.padding);
@@ -230,18 +320,17 @@ bool Hardware::moveWord(Channel &channel) {
       word = fetch(*memory, at);
     ++channel.moved;
   }
-  for (const Outlet &outlet : *channel.outlets)
-    if (!isHeader || outlet.keepsHeader)
-      outlet.fifo->push_back(word);
+  channel.path->send(word, isHeader);
   return true;
 }
 
 void Hardware::finishBd(Channel &channel) {
-  if (channel.bd->suppressTlast && !channel.arbiters.empty())
-    lack("packets that span BDs");
-  for (const auto &arbiter : std::exchange(channel.arbiters, {}))
-    m_arbiters[arbiter] = nullptr;
-  channel.outlets = nullptr;
+  if (const Path *path = std::exchange(channel.path, nullptr)) {
+    if (channel.bd->suppressTlast && !path->arbiters.empty())
+      lack("packets that span BDs");
+    for (const auto &arbiter : path->arbiters)
+      m_arbiters[arbiter] = nullptr;
+  }
   if (channel.bd->release)
     release(*channel.bd->release);
   channel.current = channel.bd->next;
@@ -306,9 +395,11 @@ bool Hardware::sync(const cmd::Sync &sync) {
 
 bool Hardware::poll(const cmd::Poll &poll) {
   const Register polled = registerAt(poll.address);
+  if (const auto *lock = std::get_if<reg::LockValue>(&polled))
+    return (static_cast<std::uint32_t>(m_locks[lock->lock]) & poll.mask) == poll.value;
   const auto *status = std::get_if<reg::ChannelStatus>(&polled);
   if (!status)
-    return lack("polls of anything but a channel's status");
+    return lack("polls of anything but a channel's status or a lock's value");
   const Channel &channel = channelAt(status->channel);
   const bool started = channel.bd || channel.current;
   const auto waiting = static_cast<std::uint32_t>(channel.tasks.size() - (started ? 1 : 0));
@@ -357,9 +448,10 @@ void Hardware::write(Address address, std::uint32_t value, std::uint32_t mask) {
                  [&](const reg::Switch &) {
                    m_routing.registers[address] = merged(m_routing.registers[address]);
                  },
-                 [&](const reg::CoreControl &) {
-                   if (!m_loading)
-                     lack("core resets");
+                 [&](const reg::CoreControl &target) {
+                   for (CoreState &core : m_cores)
+                     if (core.tile == target.tile && !m_loading)
+                       control(core, merged(core.control));
                  },
                  [&](const auto &) {
                    for (int index = 0; index < resourcesOf(TileKind::Memtile).channelsPerDirection;
@@ -391,7 +483,13 @@ bool Hardware::step(const Command &command) {
             for (std::int64_t index = 0; index < std::ssize(block.words); ++index)
               write(block.address + Words(index), block.words[index], ~0U);
           },
-          [&](const auto &) { lack("reconfiguration and opaque ops"); }},
+          [&](const cmd::LoadPdi &pdi) {
+            if (pdi.configuration)
+              configure(*pdi.configuration);
+            else
+              lack("PDIs from elsewhere");
+          },
+          [&](const cmd::Verbatim &) { lack("opaque ops"); }},
       command.action);
   return passed;
 }

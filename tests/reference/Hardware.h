@@ -30,6 +30,14 @@ public:
     bool keepsHeader;
   };
 
+  struct Path {
+    std::vector<Outlet> outlets;
+    std::vector<std::pair<TileId, int>> arbiters;
+
+    [[nodiscard]] bool hasRoom() const;
+    void send(const Word &word, bool isHeader = false) const;
+  };
+
   struct Channel {
     ChannelId id;
     std::uint32_t control = 0;
@@ -43,13 +51,21 @@ public:
     bool acquired = false;
     bool headerSent = false;
     std::int64_t moved = 0;
-    const std::vector<Outlet> *outlets = nullptr;
-    std::vector<std::pair<TileId, int>> arbiters;
+    /// Set while it holds the path's arbiters.
+    const Path *path = nullptr;
   };
 
+  /// One for each tile that has a core in any configuration.
   struct CoreState {
-    sim::CoreInterpreter interpreter;
+    TileId tile;
+    /// Of the configuration that is loaded.
+    const Core *program = nullptr;
+    std::uint32_t control = 0;
+    /// Empty while it is held in reset.
+    std::optional<sim::CoreInterpreter> interpreter;
     const sim::CoreStep *step = nullptr;
+    /// Of the step's Put or Get.
+    Words moved;
   };
 
   Hardware(const Program &program, const sim::Settings &settings, std::uint32_t seed, Run &result);
@@ -72,6 +88,11 @@ private:
 
   bool acquire(const Acquire &acquire);
   void release(const Release &release);
+  const Path &pathFrom(Endpoint source, std::optional<PacketId> packet);
+  Path cascadeFrom(TileId tile);
+  std::size_t depthBetween(Words least, Words most);
+  bool put(CoreState &core, const sim::core::Put &put);
+  bool get(CoreState &core, const sim::core::Get &get);
   bool load(Channel &channel);
   bool open(Channel &channel);
   bool moveWord(Channel &channel);
@@ -79,6 +100,8 @@ private:
   /// Null for padding.
   std::pair<sim::Memory *, std::int64_t> addressOf(const Channel &channel);
 
+  void configure(ConfigurationIndex index);
+  void control(CoreState &core, std::uint32_t value);
   Bd &rewrite(TileId tile, BdId id);
   bool poll(const cmd::Poll &poll);
   bool sync(const cmd::Sync &sync);
@@ -86,9 +109,11 @@ private:
   void write(Address address, std::uint32_t value, std::uint32_t mask);
 
   const Program &m_program;
+  const sim::Settings &m_settings;
+  const Configuration *m_configuration = nullptr;
   Run &m_result;
   std::mt19937 m_random;
-  bool m_loading = true;
+  bool m_loading = false;
   Routing m_routing;
   std::deque<Channel> m_channels;
   std::deque<CoreState> m_cores;
@@ -98,9 +123,7 @@ private:
   std::map<TileId, sim::Memory> m_memories;
   HostBuffers m_host;
   std::map<Endpoint, std::deque<Word>> m_fifos;
-  std::map<std::pair<ChannelId, std::optional<PacketId>>,
-           std::pair<std::vector<Outlet>, std::vector<std::pair<TileId, int>>>>
-      m_routes;
+  std::map<std::pair<Endpoint, std::optional<PacketId>>, Path> m_paths;
   std::map<std::pair<TileId, int>, const Channel *> m_arbiters;
 };
 
