@@ -1,28 +1,36 @@
 #include "app/cli/Session.h"
+#include "engine/program/ProblemKinds.h"
 
 #include <llvm/Support/ErrorHandling.h>
-#include <llvm/Support/raw_ostream.h>
 
 #include <csignal>
 #include <cstdlib>
 #include <new>
 
+using namespace sluice;
+using cli::Output;
+
 namespace {
 
+template <Output::Style style>
 [[noreturn]] void exitForLackOfMemory() {
-  llvm::errs() << "error: out of memory [input-too-large]\n";
-  std::_Exit(sluice::raw(sluice::cli::ExitCode::Invalid));
+  // Saying so takes a little memory too.
+  std::set_new_handler([] { std::_Exit(raw(cli::ExitCode::Invalid)); });
+  Output output(style);
+  std::_Exit(raw(output.finish(output.failWith({problem::inputTooLarge, "out of memory"}))));
 }
 
 } // namespace
 
 int main(int argc, char **argv) {
-  std::set_new_handler(exitForLackOfMemory);
-  llvm::install_bad_alloc_error_handler([](auto...) { exitForLackOfMemory(); });
+  const std::span<const char *const> arguments(argv, argc);
+  std::set_new_handler(cli::wantsJson(arguments) ? exitForLackOfMemory<Output::Style::Json>
+                                                 : exitForLackOfMemory<Output::Style::Lines>);
+  llvm::install_bad_alloc_error_handler([](auto...) { std::get_new_handler()(); });
   // A write past `ulimit -f` then fails as on a full disk.
   std::signal(SIGXFSZ, SIG_IGN);
 
-  sluice::cli::Session session({argv, argv + argc});
+  cli::Session session(arguments);
   // Nothing is freed, which for a large design takes noticeable time.
-  std::_Exit(sluice::raw(session.run()));
+  std::_Exit(raw(session.run()));
 }

@@ -17,6 +17,10 @@ namespace {
 const QString relay = "tests/document/designs/relay.mlir";
 const QString replay = "resources/examples/replay.mlir";
 
+constexpr bool hasSanitizer = __has_feature(address_sanitizer) || __has_feature(thread_sanitizer);
+
+QString program() { return QCoreApplication::applicationDirPath() + "/../../bin/sluice-cli"; }
+
 struct Run {
   /// -1 after a crash.
   int exitCode;
@@ -60,10 +64,8 @@ class CliTest : public QObject {
     QProcessEnvironment environment = QProcessEnvironment::systemEnvironment();
     environment.insert("SLUICE_SYSTEM_ROOT", m_folder->path());
     process.setProcessEnvironment(environment);
-    process.start("sh",
-                  QStringList{"-c", "ulimit " + limit + " && exec \"$@\"", "sh",
-                              QCoreApplication::applicationDirPath() + "/../../bin/sluice-cli"} +
-                      arguments);
+    process.start("sh", QStringList{"-c", "ulimit " + limit + " && exec \"$@\"", "sh", program()} +
+                            arguments);
     process.waitForFinished(-1);
     return {process.exitStatus() == QProcess::NormalExit ? process.exitCode() : -1,
             process.readAllStandardOutput(), process.readAllStandardError()};
@@ -288,11 +290,7 @@ private slots:
   }
 
   void refusesWhatIsPastALimit() {
-#if __has_feature(address_sanitizer) || __has_feature(thread_sanitizer)
-    const QString limit = "-t 60";
-#else
-    const QString limit = "-v 2000000";
-#endif
+    const QString limit = hasSanitizer ? "-t 60" : "-v 2000000";
     const std::string tasks = contentsOf("tests/document/designs/tasks.mlir");
     const QString huge = saved("huge.mlir", "");
     QVERIFY(QFile::resize(huge, document::maxFileSize.count + 1));
@@ -310,6 +308,38 @@ private slots:
       VERIFY_EXIT(run, exitCode);
       QCOMPARE(run.json()["problems"][0]["code"], code);
     }
+  }
+
+  void saysSoIfMemoryRunsOut() {
+    if (hasSanitizer)
+      QSKIP("a sanitizer needs more address space than the test allows");
+    const QString large = saved("large.mlir", "");
+    QVERIFY(QFile::resize(large, document::maxFileSize.count));
+    const Run run = cli({"check", large, "--json"}, "-v 400000");
+    VERIFY_EXIT(run, 2);
+    QCOMPARE(run.json()["problems"][0]["message"], "out of memory");
+  }
+
+  void aKillLeavesTheOldFileOrTheNew() {
+    const QString design =
+        saved("long.mlir", replaced(contentsOf("tests/document/designs/tasks.mlir"),
+                                    "constant 3 :", "constant 20000 :"));
+    VERIFY_EXIT(cli({"export", design, "--txn", temporary("whole")}), 0);
+    const QString txn = saved("txn", "precious");
+    // Any change in the folder shows that writing has begun.
+    const auto listing = [&] {
+      return std::pair(QDir(m_folder->path()).entryList(QDir::Files | QDir::Hidden),
+                       QFile(txn).size());
+    };
+    const auto before = listing();
+    QProcess process;
+    process.start(program(), {"export", design, "--txn", txn});
+    while (listing() == before && !process.waitForFinished(0)) {
+    }
+    process.kill();
+    process.waitForFinished();
+    QVERIFY(listing() != before);
+    QVERIFY(contents(txn) == "precious" || contents(txn) == contents(temporary("whole")));
   }
 };
 
