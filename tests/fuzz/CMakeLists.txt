@@ -1,8 +1,12 @@
-# libFuzzer targets for Sluice's own readers, built under the asan preset only:
+# libFuzzer targets for Sluice's own readers. The asan preset links them:
 #
 #   ninja -C build-asan fuzzers
 #   tests/fuzz/run.sh build-asan SECONDS [FOLDER...]
 if(NOT CMAKE_CXX_FLAGS MATCHES "fuzzer-no-link")
+  # Other builds only compile them, for the warnings and clang-tidy.
+  add_library(sluice_fuzz_targets OBJECT FuzzBinary.cpp FuzzIr.cpp FuzzNpy.cpp)
+  sluice_configure(sluice_fuzz_targets plain)
+  set_source_files_properties(FuzzBinary.cpp PROPERTIES COMPILE_DEFINITIONS SLUICE_FUZZED_FORMAT=Txn)
   return()
 endif()
 
