@@ -1,3 +1,11 @@
+# The allocator of the programs and their benchmarks. A sanitizer brings its own.
+add_library(sluice_allocator INTERFACE)
+if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+  find_library(JEMALLOC_LIBRARY jemalloc REQUIRED)
+  target_sources(sluice_allocator INTERFACE Allocator.cpp)
+  target_link_libraries(sluice_allocator INTERFACE ${JEMALLOC_LIBRARY})
+endif()
+
 add_subdirectory(cli)
 add_subdirectory(opt)
 add_subdirectory(window)

@@ -13,4 +13,4 @@ sluice_configure(sluice qt)
 set_target_properties(sluice PROPERTIES AUTOMOC OFF)
 set_source_files_properties(Main.cpp PROPERTIES
   COMPILE_DEFINITIONS SLUICE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(sluice PRIVATE sluice_window)
+target_link_libraries(sluice PRIVATE sluice_allocator sluice_window)

@@ -306,7 +306,10 @@ private:
     const document::SnapshotPtr many = relayOf(scaled(1'000'000), 64);
     const double rate = static_cast<double>(many->trace.bdRunCount()) /
                         bestSeconds([&] { sim::simulate(many->program); });
-    const double size = static_cast<double>(bytesOf(many->trace)) / many->trace.bdRunCount();
+    // What a run adds, as against what the design's commands and BDs take however often they run.
+    const document::SnapshotPtr few = relayOf(2, 64);
+    const double size = static_cast<double>(bytesOf(many->trace) - bytesOf(few->trace)) /
+                        static_cast<double>(many->trace.bdRunCount() - few->trace.bdRunCount());
     row({"Simulation without data", text("{0:F1} million BD runs a second", rate / 1e6),
          target("5 million", rate >= 5e6)});
     row({"Trace of a BD run with two lock uses", text("{0:F1} bytes", size),
