@@ -163,6 +163,8 @@ void addFirmwareDependencies(const Trace &trace, HappensBefore &order) {
 
 void addStreamDependencies(const Trace &trace, HappensBefore &order) {
   std::map<AgentId, WordLedger> senders;
+  // A core's port has an inbox for each start.
+  std::map<Endpoint, HappensBefore::Writer> writers;
   for (const sim::Inbox &inbox : trace.inboxes) {
     if (!inbox.receiver || inbox.deliveries.empty())
       continue;
@@ -172,7 +174,7 @@ void addStreamDependencies(const Trace &trace, HappensBefore &order) {
         std::ranges::all_of(inbox.deliveries, [&](const sim::Delivery &delivery) {
           return delivery.sender == inbox.deliveries.front().sender;
         });
-    HappensBefore::Writer writer(order);
+    HappensBefore::Writer &writer = writers.try_emplace(inbox.at, order).first->second;
     for (const sim::Delivery &delivery : inbox.deliveries) {
       const WordLedger &sent =
           senders.try_emplace(delivery.sender, trace, delivery.sender, std::nullopt).first->second;

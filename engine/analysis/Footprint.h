@@ -15,6 +15,9 @@ public:
 
   [[nodiscard]] Bytes begin() const { return m_begin; }
   [[nodiscard]] Bytes end() const { return m_end; }
+  /// Every byte lies in the first width() bytes of a period. With a period of 0, there is one.
+  [[nodiscard]] Bytes period() const { return m_period; }
+  [[nodiscard]] Bytes width() const { return m_width; }
 
   /// Quick, and true whenever they overlap.
   [[nodiscard]] bool mayOverlap(const Footprint &other) const;
@@ -36,7 +39,6 @@ private:
   Bytes m_end;
   /// Null if every byte between the bounds is touched, once.
   const Bd *m_pattern = nullptr;
-  /// Every byte lies in the first `m_width` bytes of a period. With no period, there is one.
   Bytes m_period;
   Bytes m_width;
 };

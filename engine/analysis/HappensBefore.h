@@ -51,14 +51,23 @@ inline sim::AgentId coreAgent(std::size_t index) {
 
 /// The order of a trace's events that holds under every timing.
 ///
-/// Each agent's events are ordered, and what an agent needs of another only ever grows. So the
-/// dependencies between two agents are a sorted list, the past of an event is one position per
-/// agent, and a query costs a few binary searches however long the trace is.
+/// A thread is the firmware, a channel, or all starts of one tile's core, which follow each other.
+/// Its events are ordered, and what it needs of another only ever grows. So the dependencies
+/// between two threads are a sorted list, the past of an event is one position per thread, and a
+/// query costs a few binary searches however long the trace is.
 class HappensBefore {
+  struct Place {
+    int thread;
+    int position;
+  };
+
   struct Link {
     int target;
     /// An event from `first` on needs the target's event `second`. Both rise.
     std::vector<std::pair<int, int>> needs;
+    /// By each start of the target that is stopped, the position of its last event that is needed.
+    /// `needs` leaves out what a later start implies.
+    llvm::DenseMap<int, int> neededOfStopped{0};
 
     [[nodiscard]] int neededAt(int position) const;
   };
@@ -69,7 +78,7 @@ public:
   public:
     explicit Writer(HappensBefore &order) : m_order(&order) {}
 
-    /// For each pair of agents, `later` must not fall from one call to the next.
+    /// For each pair of threads, `later` must not fall from one call to the next.
     void add(Event earlier, Event later);
     void withdrawAll();
 
@@ -91,7 +100,8 @@ public:
       return reached(event.agent) >= event.position;
     }
     [[nodiscard]] int reached(sim::AgentId agent) const {
-      return m_reached[m_order->indexOf(agent)];
+      const Place first = m_order->firstPlaceOf(agent);
+      return std::max(m_reached[first.thread] - first.position, -1);
     }
 
   private:
@@ -107,17 +117,29 @@ public:
   /// Whether `later` cannot happen unless `earlier` has.
   [[nodiscard]] bool ordered(Event earlier, Event later) const;
 
-  /// The last event of `agent` before run `endRun` that another agent depends on.
-  [[nodiscard]] Event lastNeededOf(sim::AgentId agent, int endRun) const;
+  /// The last event of a core that is stopped on which another agent depends.
+  [[nodiscard]] Event lastNeededOf(sim::AgentId core) const;
+
+  /// Events of one thread are always ordered.
+  [[nodiscard]] int threadOf(sim::AgentId agent) const { return firstPlaceOf(agent).thread; }
 
 private:
-  [[nodiscard]] int indexOf(sim::AgentId agent) const {
-    return m_firstOfKind[raw(agent.kind)] + agent.index;
+  [[nodiscard]] Place firstPlaceOf(sim::AgentId agent) const {
+    if (agent.kind == sim::AgentId::Kind::Core)
+      return m_coreStarts[agent.index];
+    return {agent.kind == sim::AgentId::Kind::Channel ? 1 + agent.index : 0, 0};
   }
+  [[nodiscard]] Place placeOf(Event event) const {
+    const Place first = firstPlaceOf(event.agent);
+    return {first.thread, event.position < 0 ? -1 : first.position + event.position};
+  }
+  /// Fills m_coreStarts, and returns the number of threads.
+  int placeCores();
 
-  std::array<int, 3> m_firstOfKind;
+  const sim::Trace &m_trace;
+  std::vector<Place> m_coreStarts;
   std::deque<Link> m_storage;
-  /// By the agent that needs.
+  /// By the thread that needs.
   std::vector<std::vector<const Link *>> m_links;
   mutable Cut m_scratch;
 };

@@ -23,6 +23,8 @@ struct Use {
   Event event;
   Kind kind;
   int value;
+  /// What agents took before they were reset, in the trace, and need not have.
+  int refund = 0;
 };
 
 Use useOf(const sim::Trace &trace, const sim::LockEvent &event) {
@@ -53,9 +55,26 @@ Use useOf(const sim::Trace &trace, const sim::LockEvent &event) {
   return ofAction(core.operations[core.runs[event.run].operation].action);
 }
 
-/// The releases of one agent between two writes of a lock.
+/// The command that ended the task or the start of a core that `event` belongs to.
+std::optional<sim::StepIndex> resetOf(const sim::Trace &trace, Event event) {
+  if (event.agent.kind == AgentId::Kind::Channel)
+    return trace.channels[event.agent.index].taskOf(event.run()).resetBy;
+  if (event.agent.kind == AgentId::Kind::Core)
+    return trace.cores[event.agent.index].stoppedBy;
+  return std::nullopt;
+}
+
+bool hasResets(const sim::Trace &trace) {
+  return llvm::any_of(trace.cores, [](const auto &core) { return core.stoppedBy.has_value(); }) ||
+         llvm::any_of(trace.channels, [](const sim::ChannelTrace &channel) {
+           return llvm::any_of(channel.tasks,
+                               [](const auto &task) { return task.resetBy.has_value(); });
+         });
+}
+
+/// The releases of one thread between two writes of a lock.
 struct Supply {
-  AgentId agent;
+  int thread;
   /// Each with the total up to and including it.
   std::vector<std::pair<Event, std::int64_t>> releases;
   /// How many can have happened before the acquire in hand, and how many must have.
@@ -68,9 +87,9 @@ struct Supply {
 };
 
 template <typename Entry>
-Entry &entryOf(llvm::SmallVectorImpl<Entry> &entries, AgentId agent) {
-  const auto found = std::ranges::find(entries, agent, &Entry::agent);
-  return found != entries.end() ? *found : entries.emplace_back(Entry{agent});
+Entry &entryOf(llvm::SmallVectorImpl<Entry> &entries, int thread) {
+  const auto found = std::ranges::find(entries, thread, &Entry::thread);
+  return found != entries.end() ? *found : entries.emplace_back(Entry{thread});
 }
 
 /// The uses of a lock from one write of its value to the next.
@@ -96,7 +115,7 @@ public:
 
   /// Replaces this lock's dependencies. Returns whether they are now weaker.
   bool derive(Lead lead) {
-    if (lead != Lead::AsObserved && !m_hasSeveralSuppliers && !m_contention)
+    if (lead != Lead::AsObserved && !m_hasSeveralSuppliers && !m_contention && !m_hasRefunds)
       return false;
     HappensBefore::Writer writer(m_order);
     std::int64_t strength = 0;
@@ -104,6 +123,30 @@ public:
     m_writer.withdrawAll();
     m_writer = std::move(writer);
     return std::exchange(m_strength, strength) != strength;
+  }
+
+  /// A take that is not sure to come before its agent's reset may leave its count to a later one.
+  void findRefunds() {
+    std::map<sim::StepIndex, std::vector<const Use *>> takesByReset;
+    for (Use &use : m_uses) {
+      if (use.kind == Use::Kind::Set)
+        takesByReset.clear();
+      if (!isAcquire(use))
+        continue;
+      const std::optional<sim::StepIndex> ownReset = resetOf(m_narrator.trace(), use.event);
+      use.refund = 0;
+      std::erase_if(takesByReset, [&](const auto &entry) {
+        const auto &[reset, takes] = entry;
+        if (reset == ownReset || !m_order.ordered({reset, Phase::Done}, use.event))
+          return false;
+        for (const Use *take : takes)
+          use.refund += m_order.ordered(take->event, {reset, Phase::Moved}) ? 0 : take->value;
+        return true;
+      });
+      m_hasRefunds |= use.refund > 0;
+      if (ownReset && use.kind == Use::Kind::Take)
+        takesByReset[*ownReset].push_back(&use);
+    }
   }
 
   /// Returns whether the lock is newly found to be contended.
@@ -137,6 +180,8 @@ private:
     return use.kind == Use::Kind::Take || use.kind == Use::Kind::Equal;
   }
 
+  [[nodiscard]] int threadOf(const Use &use) const { return m_order.threadOf(use.event.agent); }
+
   template <typename Visit>
   void forEachEpoch(Visit visit) const {
     Epoch epoch{.initial = 0};
@@ -155,13 +200,13 @@ private:
   /// Returns a figure that falls whenever a dependency is weakened.
   std::int64_t derive(const Epoch &epoch, Lead lead, HappensBefore::Writer &writer) {
     struct Demand {
-      AgentId agent;
+      int thread;
       std::int64_t taken = 0;
     };
     llvm::SmallVector<Supply, 1> supplies;
     for (const Use &use : epoch.uses) {
       if (use.kind == Use::Kind::Release && use.value > 0) {
-        Supply &supply = entryOf(supplies, use.event.agent);
+        Supply &supply = entryOf(supplies, threadOf(use));
         supply.releases.emplace_back(use.event, supply.totalOf(supply.releases.size()) + use.value);
       }
     }
@@ -173,10 +218,10 @@ private:
     std::int64_t strength = 0;
     std::optional<Event> lastChange;
     for (const Use &use : epoch.uses) {
-      const std::size_t agentsBefore = demands.size();
-      Demand &demand = entryOf(demands, use.event.agent);
+      const std::size_t threadsBefore = demands.size();
+      Demand &demand = entryOf(demands, threadOf(use));
       // The firmware was patient: whatever came after its write could not have come before.
-      if (epoch.set && demands.size() > agentsBefore)
+      if (epoch.set && demands.size() > threadsBefore)
         writer.add(*epoch.set, use.event);
 
       if (use.kind == Use::Kind::Equal) {
@@ -187,11 +232,11 @@ private:
       lastChange = use.event;
       if (use.kind == Use::Kind::Release) {
         if (use.value > 0)
-          ++observed[&entryOf(supplies, use.event.agent) - supplies.data()];
+          ++observed[&entryOf(supplies, threadOf(use)) - supplies.data()];
         continue;
       }
-      taken += use.value;
-      demand.taken += use.value;
+      taken += use.value - use.refund;
+      demand.taken += use.value - use.refund;
       for (auto [supply, seen] : llvm::zip(supplies, observed))
         widen(supply, seen, use.event, lead);
       strength += require(supplies, (m_contention ? demand.taken : taken) - epoch.initial,
@@ -220,8 +265,12 @@ private:
       const std::int64_t share = needed - (possible - supply.totalOf(supply.possible));
       while (supply.necessary > 0 && supply.totalOf(supply.necessary - 1) >= share)
         --supply.necessary;
-      while (supply.necessary < supply.releases.size() && supply.totalOf(supply.necessary) < share)
-        ++supply.necessary;
+      for (; supply.necessary < supply.releases.size() && supply.totalOf(supply.necessary) < share;
+           ++supply.necessary)
+        // Each start of a core must get to its part of the total.
+        if (const std::size_t next = supply.necessary;
+            next > 0 && supply.releases[next - 1].first.agent != supply.releases[next].first.agent)
+          writer.add(supply.releases[next - 1].first, acquire);
       if (supply.necessary > 0)
         writer.add(supply.releases[supply.necessary - 1].first, acquire);
       strength += static_cast<std::int64_t>(supply.necessary);
@@ -240,6 +289,8 @@ private:
     std::map<std::int64_t, Event> endedBy;
     std::int64_t value = epoch.initial;
     for (const Use &use : epoch.uses) {
+      if (exact && use.refund > 0)
+        return contention(*lastChange, use.event);
       if (use.kind == Use::Kind::Equal) {
         if (const auto ended = endedBy.find(use.value);
             ended != endedBy.end() && !m_order.ordered(ended->second, use.event.previous()))
@@ -279,6 +330,7 @@ private:
     std::int64_t taken = 0;
     auto take = epoch.uses.begin();
     for (auto use = epoch.uses.begin(); use != epoch.uses.end(); ++use) {
+      given += use->refund;
       if (use->kind == Use::Kind::Take)
         value -= use->value;
       if (use->kind != Use::Kind::Release)
@@ -316,14 +368,14 @@ private:
 
   [[nodiscard]] std::optional<Problem> writeRace() const {
     struct Latest {
-      AgentId agent;
+      int thread;
       const Use *change = nullptr;
       const Use *wait = nullptr;
     };
     llvm::SmallVector<Latest, 2> latest;
     for (const auto &[index, use] : llvm::enumerate(m_uses)) {
       if (use.kind != Use::Kind::Set) {
-        Latest &entry = entryOf(latest, use.event.agent);
+        Latest &entry = entryOf(latest, threadOf(use));
         (use.kind == Use::Kind::Equal ? entry.wait : entry.change) = &use;
         continue;
       }
@@ -359,6 +411,7 @@ private:
   HappensBefore::Writer m_writer;
   std::vector<Use> m_uses;
   bool m_hasSeveralSuppliers = false;
+  bool m_hasRefunds = false;
   std::int64_t m_strength = 0;
   std::optional<Problem> m_contention;
 };
@@ -374,10 +427,13 @@ Problems orderLocks(const Narrator &narrator, HappensBefore &order) {
 
   // Weakening one lock's dependencies can undo another's. If that goes on, assume the worst.
   constexpr int patientRounds = 6;
+  const bool resets = hasResets(narrator.trace());
   bool weakened = true;
   for (int round = 0; weakened; ++round) {
     weakened = false;
     for (LockAnalysis &lock : locks) {
+      if (resets)
+        lock.findRefunds();
       weakened |= lock.findContention();
       weakened |= lock.derive(round < patientRounds ? Lead::AsOrderAllows : Lead::Unlimited);
     }

@@ -78,7 +78,10 @@ bool ResetCheck::isReadAfter(sim::StepIndex step, TileId tile, const Footprint &
 bool ResetCheck::isReleaseNeeded(Event run, LockId lock, sim::StepIndex step) const {
   using Kind = sim::LockEvent::Kind;
   const auto &events = std::ranges::find(m_trace.locks, lock, &sim::LockTrace::id)->events;
-  const auto release = std::ranges::find_if(events, [&](const sim::LockEvent &event) {
+  const auto sameTime =
+      std::ranges::lower_bound(events, m_trace.channels[run.agent.index].runs[run.run()].ended, {},
+                               [&](const sim::LockEvent &event) { return m_trace.timeOf(event); });
+  const auto release = std::find_if(sameTime, events.end(), [&](const sim::LockEvent &event) {
     return event.kind == Kind::Release && event.agent() == run.agent && event.run == run.run();
   });
   const auto set = std::find_if(
@@ -129,8 +132,7 @@ std::optional<Event> ResetCheck::workLostBy(sim::AgentId core, bool wholeArray,
                                             sim::StepIndex step) const {
   const sim::CoreTrace &runs = m_trace.cores[core.index];
   const int endRun = static_cast<int>(runs.runs.size());
-  if (const Event needed = m_order.lastNeededOf(core, endRun);
-      !wholeArray && !m_known.contains(needed))
+  if (const Event needed = m_order.lastNeededOf(core); !wholeArray && !m_known.contains(needed))
     return needed;
   for (int index = endRun - 1; index >= 0 && !m_known.contains({core, index, Phase::Ready});
        --index)

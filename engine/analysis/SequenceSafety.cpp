@@ -24,7 +24,7 @@ struct TaskRef {
 class SequenceWalk {
 public:
   SequenceWalk(const Narrator &narrator, const HappensBefore &order)
-      : m_narrator(narrator), m_trace(narrator.trace()), m_known(order),
+      : m_narrator(narrator), m_trace(narrator.trace()), m_order(order), m_known(order),
         m_resets(narrator, order, m_known), m_queues(m_trace.channels.size()),
         m_users(m_trace.bds.size()) {
     m_result.tenures.resize(m_trace.bds.size());
@@ -34,13 +34,13 @@ public:
       for (int task = 0; task < std::ssize(tasks); ++task) {
         m_pushes.push_back({channel, task});
         if (tasks[task].resetBy)
-          m_resetSteps.insert(*tasks[task].resetBy);
+          m_resetSteps.try_emplace(*tasks[task].resetBy);
       }
     }
     std::ranges::sort(m_pushes, {}, [&](TaskRef ref) { return taskOf(ref).pushedBy; });
-    for (const sim::CoreTrace &core : m_trace.cores)
+    for (const auto &[index, core] : llvm::enumerate(m_trace.cores))
       if (core.stoppedBy)
-        m_resetSteps.insert(*core.stoppedBy);
+        m_resetSteps[*core.stoppedBy].push_back(coreAgent(index));
   }
 
   SequenceSafety walk() && {
@@ -91,9 +91,9 @@ private:
     return dispatch->ended != never && raw(m_step) + 1 == end;
   }
 
-  /// One problem of a kind stands for the rest on its channel.
+  /// One problem of a kind stands for the rest on its channel or core.
   bool isFirst(ProblemKind kind, sim::AgentId subject) {
-    return m_reported.emplace(kind.code, subject).second;
+    return m_reported.emplace(kind.code, m_order.threadOf(subject)).second;
   }
 
   void report(ProblemKind kind, sim::AgentId subject, std::string message,
@@ -237,13 +237,13 @@ private:
       while (queue.proven < queue.pushed)
         queue.provenBy[queue.proven++] = m_step;
     }
-    for (const auto &[index, core] : llvm::enumerate(m_trace.cores))
-      if (core.stoppedBy == m_step)
-        if (const auto lost = m_resets.workLostBy(coreAgent(index), reset.wholeArray, m_step))
-          report(problem::resetTooEarly, lost->agent,
-                 text("{0} is stopped while its work may still be needed",
-                      m_narrator.name(lost->agent)),
-                 {m_narrator.note(*lost, "no wait proves that it has got this far")});
+    for (const sim::AgentId core : m_resetSteps[m_step])
+      if (const auto lost = m_resets.workLostBy(core, reset.wholeArray, m_step);
+          lost && isFirst(problem::resetTooEarly, core))
+        report(
+            problem::resetTooEarly, lost->agent,
+            text("{0} is stopped while its work may still be needed", m_narrator.name(lost->agent)),
+            {m_narrator.note(*lost, "no wait proves that it has got this far")});
   }
 
   void checkEnd(bool isLastDispatch) {
@@ -295,6 +295,7 @@ private:
 
   const Narrator &m_narrator;
   const sim::Trace &m_trace;
+  const HappensBefore &m_order;
 
   /// What must have happened for the firmware to be at `m_step`.
   HappensBefore::Cut m_known;
@@ -302,12 +303,13 @@ private:
   StepIndex m_step{};
   std::vector<Queue> m_queues;
   std::vector<TaskRef> m_pushes;
-  std::set<StepIndex> m_resetSteps;
+  /// Each with the cores that it stops.
+  std::map<StepIndex, std::vector<sim::AgentId>> m_resetSteps;
   /// By tile and BD ID, the version in the slot.
   llvm::DenseMap<std::pair<int, int>, int> m_slots;
   /// By version, the last task of each channel that reaches it.
   std::vector<llvm::SmallVector<TaskRef, 1>> m_users;
-  std::set<std::pair<std::string_view, sim::AgentId>> m_reported;
+  std::set<std::pair<std::string_view, int>> m_reported;
   SequenceSafety m_result;
 };
 

@@ -5,6 +5,7 @@
 #include "engine/target/Timing.h"
 
 #include <llvm/Support/JSON.h>
+#include <llvm/Support/NativeFormatting.h>
 
 #include <set>
 
@@ -16,10 +17,33 @@ struct Track {
   int thread;
 };
 
+/// The start of an event's JSON object. Millions of events share a few, which are encoded once.
+class Head {
+public:
+  Head(llvm::StringRef kind, const std::string &title, Track track) {
+    llvm::raw_string_ostream stream(m_json);
+    stream << '{' << kind << R"(,"name":)" << llvm::json::Value(validUtf8(title)) << R"(,"pid":)"
+           << track.process << R"(,"tid":)" << track.thread;
+  }
+
+  [[nodiscard]] llvm::StringRef json() const { return m_json; }
+
+private:
+  std::string m_json;
+};
+
+Head sliceHead(const char *category, const std::string &title, Track track) {
+  return {text(R"("ph":"X","cat":"{0}")", category), title, track};
+}
+
+Head counterHead(const std::string &title, int process) {
+  return {R"("ph":"C")", title, {process, 0}};
+}
+
 class TraceWriter {
 public:
   TraceWriter(const Snapshot &snapshot, llvm::raw_ostream &stream)
-      : m_snapshot(snapshot), m_trace(snapshot.trace), m_json(stream) {}
+      : m_snapshot(snapshot), m_trace(snapshot.trace), m_stream(stream), m_json(stream) {}
 
   void write() {
     m_json.object([&] {
@@ -31,8 +55,7 @@ public:
         writeFirmware();
         for (const sim::ChannelTrace &channel : m_trace.channels)
           writeChannel(channel);
-        for (const sim::CoreTrace &core : m_trace.cores)
-          writeCore(core);
+        writeCores();
         writeCounters();
       });
     });
@@ -45,7 +68,7 @@ private:
     name("thread_name", track, "firmware");
     for (const sim::CommandRun &run : m_trace.commands)
       if (run.ended > run.began)
-        slice(track, "firmware", binary::describe(*run.command), run.began, run.ended,
+        slice(sliceHead("firmware", binary::describe(*run.command), track), run.began, run.ended,
               run.command->location);
   }
 
@@ -54,22 +77,36 @@ private:
     if (const std::string_view carried = nameOf(channel.id, m_snapshot.program); !carried.empty())
       title += text(" {0}", carried);
     const Track track = addTrack(channel.id.tile, title);
+    const Head forLock = sliceHead("stall", "waits for a lock", track);
+    const Head forStream = sliceHead("stall", "waits for the stream", track);
+    std::vector<Head> ofId;
+    for (int id = 0; id < raw(firstOverflowBdId); ++id)
+      ofId.push_back(sliceHead("transfer", text("BD {0}", id), track));
+    ofId.push_back(sliceHead("transfer", "BD without an ID", track));
     for (const auto &[index, run] : llvm::enumerate(channel.runs)) {
       const SourceLocation location = m_trace.locationOf(run);
-      const BdId id = m_trace.versionOf(run).id;
-      slice(track, "stall", "waits for a lock", channel.loadedAt(index), run.acquired, location);
-      slice(track, "stall", "waits for the stream", run.acquired, run.moving, location);
-      slice(track, "transfer", id < firstOverflowBdId ? text("BD {0}", id) : "BD without an ID",
-            run.moving, run.ended, location);
+      slice(forLock, channel.loadedAt(index), run.acquired, location);
+      slice(forStream, run.acquired, run.moving, location);
+      slice(ofId[raw(std::min(m_trace.versionOf(run).id, firstOverflowBdId))], run.moving,
+            run.ended, location);
     }
   }
 
-  void writeCore(const sim::CoreTrace &core) {
-    const Track track = addTrack(core.tile, "core");
-    for (const sim::CoreRun &run : core.runs) {
-      const SourceLocation location = core.operations[run.operation].location;
-      slice(track, "core", "computes", run.began, run.arrived, location);
-      slice(track, "stall", "waits", run.arrived, run.done, location);
+  /// All starts of a core share its track.
+  void writeCores() {
+    std::map<TileId, Track> tracks;
+    for (const sim::CoreTrace &core : m_trace.cores) {
+      const auto [track, isNew] = tracks.try_emplace(core.tile);
+      if (isNew)
+        track->second = addTrack(core.tile, "core");
+      const Head computes = sliceHead("core", "computes", track->second);
+      const Head waits = sliceHead("stall", "waits", track->second);
+      const Cycles stopped = core.stoppedBy ? m_trace.step(*core.stoppedBy).ended : never;
+      for (const sim::CoreRun &run : core.runs) {
+        const SourceLocation location = core.operations[run.operation].location;
+        slice(computes, run.began, std::min(run.arrived, stopped), location);
+        slice(waits, run.arrived, std::min(run.done, stopped), location);
+      }
     }
   }
 
@@ -78,14 +115,16 @@ private:
     for (const Lock &lock : m_snapshot.program.configurations.front().locks)
       lockNames[lock.id] = lock.name;
     for (const sim::LockTrace &lock : m_trace.locks) {
-      const std::string title = text("lock {0} {1}", lock.id.index, lockNames[lock.id]);
+      const Head head = counterHead(text("lock {0} {1}", lock.id.index, lockNames[lock.id]),
+                                    processOf(lock.id.tile));
       for (const sim::LockEvent &event : lock.events)
-        counter(lock.id.tile, title, m_trace.timeOf(event), event.valueAfter);
+        counter(head, m_trace.timeOf(event), event.valueAfter);
     }
     for (const analysis::BankUse &use : m_snapshot.report.banks) {
-      const std::string title = text("BD IDs in {0} (limit {1})", use.bank, use.limit);
+      const Head head = counterHead(text("BD IDs in {0} (limit {1})", use.bank, use.limit),
+                                    processOf(use.bank.tile));
       for (const analysis::UseSample &sample : use.samples)
-        counter(use.bank.tile, title, sample.time, sample.held);
+        counter(head, sample.time, sample.held);
     }
   }
 
@@ -103,52 +142,44 @@ private:
     return track;
   }
 
-  void event(const char *phase, const std::string &title, Track track,
-             llvm::function_ref<void()> rest) {
-    m_json.object([&] {
-      m_json.attribute("ph", phase);
-      m_json.attribute("name", validUtf8(title));
-      m_json.attribute("pid", track.process);
-      m_json.attribute("tid", track.thread);
-      rest();
-    });
-  }
-
   void name(const char *what, Track track, const std::string &title) {
-    event("M", what, track, [&] {
-      m_json.attributeObject("args", [&] { m_json.attribute("name", validUtf8(title)); });
-    });
+    m_json.value(llvm::json::Object{{"ph", "M"},
+                                    {"name", what},
+                                    {"pid", track.process},
+                                    {"tid", track.thread},
+                                    {"args", llvm::json::Object{{"name", validUtf8(title)}}}});
   }
 
+  /// In microseconds, to the nanosecond.
   void time(llvm::StringRef key, Cycles cycles) {
-    const int perMicrosecond = timingOf(m_snapshot.program.device.chip).cyclesPerMicrosecond;
-    m_json.attributeBegin(key);
-    m_json.rawValue(text("{0:F3}", static_cast<double>(cycles.count) / perMicrosecond));
-    m_json.attributeEnd();
+    const std::int64_t perMicrosecond =
+        timingOf(m_snapshot.program.device.chip).cyclesPerMicrosecond;
+    m_stream << key << cycles.count / perMicrosecond << '.';
+    llvm::write_integer(m_stream, cycles.count % perMicrosecond * 1000 / perMicrosecond, 3,
+                        llvm::IntegerStyle::Integer);
   }
 
-  void slice(Track track, const char *category, const std::string &title, Cycles from, Cycles until,
-             SourceLocation location) {
+  void slice(const Head &head, Cycles from, Cycles until, SourceLocation location) {
     until = std::min(until, m_trace.end);
     if (from >= until)
       return;
-    event("X", title, track, [&] {
-      m_json.attribute("cat", category);
-      time("ts", from);
-      time("dur", until - from);
-      m_json.attributeObject("args", [&] { m_json.attribute("line", location.line); });
-    });
+    m_json.rawValueBegin() << head.json();
+    time(R"(,"ts":)", from);
+    time(R"(,"dur":)", until - from);
+    m_stream << R"(,"args":{"line":)" << location.line << "}}";
+    m_json.rawValueEnd();
   }
 
-  void counter(TileId tile, const std::string &title, Cycles moment, int value) {
-    event("C", title, {processOf(tile), 0}, [&] {
-      time("ts", std::min(moment, m_trace.end));
-      m_json.attributeObject("args", [&] { m_json.attribute("value", value); });
-    });
+  void counter(const Head &head, Cycles moment, int value) {
+    m_json.rawValueBegin() << head.json();
+    time(R"(,"ts":)", std::min(moment, m_trace.end));
+    m_stream << R"(,"args":{"value":)" << value << "}}";
+    m_json.rawValueEnd();
   }
 
   const Snapshot &m_snapshot;
   const sim::Trace &m_trace;
+  llvm::raw_ostream &m_stream;
   llvm::json::OStream m_json;
   std::set<TileId> m_namedTiles;
   /// Above the number of any process, which Perfetto would take for its main thread.
@@ -160,7 +191,9 @@ private:
 std::string perfettoTrace(const Snapshot &snapshot) {
   std::string json;
   llvm::raw_string_ostream stream(json);
+  stream.SetBufferSize(std::size_t{1} << 16);
   TraceWriter(snapshot, stream).write();
+  stream.flush();
   return json;
 }
 

@@ -17,6 +17,13 @@ namespace {
 
 constexpr int timingsTried = 24;
 
+struct Tally {
+  int broken = 0;
+  int unbroken = 0;
+  /// Of the unbroken, those that are called completes.
+  int trusted = 0;
+};
+
 std::vector<std::filesystem::path> designs() {
   std::vector<std::filesystem::path> paths;
   for (const char *folder : {"tests/analysis/designs", "resources/examples"})
@@ -83,12 +90,15 @@ private slots:
         if (const auto mutant = test::mutate(original->program, m_designs * 100'003 + seed))
           compare(*mutant, settings, path);
     }
-    qInfo("%d designs: the reference broke %d mutants; of the %d that it could not, %d were called "
-          "completes",
-          m_designs, m_broken, m_unbroken, m_trusted);
+    for (const auto &[kind, tally] :
+         {std::pair("slips", m_slips), {"interventions", m_interventions}}) {
+      qInfo("%d designs, %s: the reference broke %d; of the %d that it could not, %d were called "
+            "completes",
+            m_designs, kind, tally.broken, tally.unbroken, tally.trusted);
+      QVERIFY(tally.broken > 0 && tally.trusted > 0);
+    }
     QCOMPARE(m_wrong, 0);
-    QVERIFY(m_broken > 0);
-    QVERIFY(m_trusted * 100 >= m_unbroken * 95);
+    QVERIFY(m_slips.trusted * 100 >= m_slips.unbroken * 95);
   }
 
   /// Shows that the reference can see what resets and reloads break.
@@ -113,12 +123,14 @@ private:
     };
     // A timing that breaks a hazard can be rare.
     const reference::Run run = reference::tryToBreak(
-        mutant.program, settings, verdict == Verdict::Completes ? timingsTried : 8 * timingsTried);
+        mutant.program, settings,
+        verdict == Verdict::Completes || mutant.intervenes ? timingsTried : 8 * timingsTried);
     if (run.unsupported)
       return;
-    ++(run.failure ? m_broken : m_unbroken);
+    Tally &tally = mutant.intervenes ? m_interventions : m_slips;
+    ++(run.failure ? tally.broken : tally.unbroken);
     if (verdict != Verdict::Completes) {
-      if (!run.failure)
+      if (!run.failure && !mutant.intervenes)
         complain("not broken, but " +
                  std::ranges::find(checked.report.problems, verdict, [](const Problem &problem) {
                    return problem.kind.verdict;
@@ -131,15 +143,14 @@ private:
         !run.failure && std::ranges::all_of(run.outputs.front(), [&](const auto &entry) {
           return raw(entry.first) < 0 || agree(entry.second, simulated.at(entry.first));
         });
-    ++(sameData ? m_trusted : m_wrong);
+    ++(sameData ? tally.trusted : m_wrong);
     if (!sameData)
       complain("called completes, but " + run.failure.value_or("the simulator's output differs"));
   }
 
   int m_designs = 0;
-  int m_broken = 0;
-  int m_unbroken = 0;
-  int m_trusted = 0;
+  Tally m_slips;
+  Tally m_interventions;
   int m_wrong = 0;
 };
 

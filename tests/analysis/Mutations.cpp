@@ -11,9 +11,9 @@ namespace {
 
 class Mutator {
 public:
-  Mutator(Program &program, std::uint32_t seed)
-      : m_configuration(program.configurations.front()), m_sequence(*program.sequence),
-        m_random(seed) {}
+  Mutator(Mutant &mutant, std::uint32_t seed)
+      : m_intervenes(mutant.intervenes), m_configuration(mutant.program.configurations.front()),
+        m_sequence(*mutant.program.sequence), m_random(seed) {}
 
   std::optional<std::string> apply() {
     constexpr std::array slips{
@@ -174,14 +174,19 @@ private:
     return text("{0} before command {1}", what, at);
   }
 
+  Change intervene(const std::string &what, const Commands &commands) {
+    m_intervenes = true;
+    return insert(what, commands);
+  }
+
   Change restartCore() {
     if (m_configuration.cores.empty())
       return std::nullopt;
     using Control = reg::CoreControl;
     const Control control{m_configuration.cores[m_random() % m_configuration.cores.size()].tile};
-    return insert(text("restarted the core of {0}", control.tile),
-                  {{cmd::Write{addressOf(control), Control::reset.mask()}},
-                   {cmd::Write{addressOf(control), Control::enable.mask()}}});
+    return intervene(text("restarted the core of {0}", control.tile),
+                     {{cmd::Write{addressOf(control), Control::reset.mask()}},
+                      {cmd::Write{addressOf(control), Control::enable.mask()}}});
   }
 
   Change restartChannel() {
@@ -191,21 +196,23 @@ private:
       return std::nullopt;
     const reg::ChannelControl control{std::get<cmd::Push>(command->action).channel};
     const std::uint32_t reset = reg::ChannelControl::reset.mask();
-    return insert(text("restarted {0}", control.channel),
-                  {{cmd::MaskWrite{addressOf(control), reset, reset}},
-                   {cmd::MaskWrite{addressOf(control), 0, reset}},
-                   *command});
+    return intervene(text("restarted {0}", control.channel),
+                     {{cmd::MaskWrite{addressOf(control), reset, reset}},
+                      {cmd::MaskWrite{addressOf(control), 0, reset}},
+                      *command});
   }
 
   Change rearmLock() {
     const Command *command = pick<cmd::SetLock>();
     if (!command)
       return std::nullopt;
-    return insert(text("set {0} again", std::get<cmd::SetLock>(command->action).lock), {*command});
+    return intervene(text("set {0} again", std::get<cmd::SetLock>(command->action).lock),
+                     {*command});
   }
 
-  Change reload() { return insert("reloaded", {{cmd::LoadPdi{ConfigurationIndex{0}}}}); }
+  Change reload() { return intervene("reloaded", {{cmd::LoadPdi{ConfigurationIndex{0}}}}); }
 
+  bool &m_intervenes;
   Configuration &m_configuration;
   Commands &m_sequence;
   std::mt19937 m_random;
@@ -215,7 +222,7 @@ private:
 
 std::optional<Mutant> mutate(const Program &program, std::uint32_t seed) {
   Mutant mutant{program};
-  const auto change = Mutator(mutant.program, seed).apply();
+  const auto change = Mutator(mutant, seed).apply();
   if (!change)
     return std::nullopt;
   mutant.change = *change;
