@@ -93,6 +93,17 @@ bool ResetCheck::isReleaseNeeded(Event run, LockId lock, sim::StepIndex step) co
   });
 }
 
+bool ResetCheck::isRunAfter(sim::StepIndex step, sim::BdVersionIndex version) const {
+  const TileId tile = m_trace.bds[raw(version)].tile;
+  return llvm::any_of(m_trace.channels, [&](const sim::ChannelTrace &channel) {
+    const auto later = std::ranges::upper_bound(channel.tasks, step, {}, &sim::Task::pushedBy);
+    return channel.id.tile == tile &&
+           std::any_of(later, channel.tasks.end(), [&](const sim::Task &task) {
+             return llvm::is_contained(m_trace.chainOf(task), version);
+           });
+  });
+}
+
 std::optional<Event> ResetCheck::workLostBy(sim::AgentId channel, int tasks,
                                             std::optional<Event> unprovenWord, bool wholeArray,
                                             sim::StepIndex step) const {
@@ -120,9 +131,15 @@ std::optional<Event> ResetCheck::workLostBy(sim::AgentId channel, int tasks,
     const Event done(channel, index, Phase::Done);
     if (m_known.contains(done))
       break;
-    const auto &release = m_trace.bdOf(runs.runs[index]).release;
-    if (!runs.runs[index].abandoned && (runs.taskOf(index).awaitedBy > step ||
-                                        (release && isReleaseNeeded(done, release->lock, step))))
+    const sim::BdRun &run = runs.runs[index];
+    const auto &release = m_trace.bdOf(run).release;
+    // Loading a BD advances its iteration counter, which the reset leaves as it is.
+    if (const Event loaded(channel, index, Phase::Begun); m_trace.bdOf(run).iteration.wrap > 1 &&
+                                                          !m_known.contains(loaded) &&
+                                                          isRunAfter(step, run.version))
+      return loaded;
+    if (!run.abandoned && (runs.taskOf(index).awaitedBy > step ||
+                           (release && isReleaseNeeded(done, release->lock, step))))
       return done;
   }
   return std::nullopt;
@@ -134,6 +151,13 @@ std::optional<Event> ResetCheck::workLostBy(sim::AgentId core, bool wholeArray,
   const int endRun = static_cast<int>(runs.runs.size());
   if (const Event needed = m_order.lastNeededOf(core); !wholeArray && !m_known.contains(needed))
     return needed;
+  // A word that the core has not taken stays in the stream for its next start.
+  for (int index = endRun - 1;
+       !wholeArray && index >= 0 && !m_known.contains({core, index, Phase::Moved}); --index)
+    if (const sim::CoreRun &run = runs.runs[index];
+        run.done != never &&
+        std::holds_alternative<sim::core::Get>(runs.operations[run.operation].action))
+      return Event(core, index, Phase::Moved);
   for (int index = endRun - 1; index >= 0 && !m_known.contains({core, index, Phase::Ready});
        --index)
     for (const sim::CoreAccess &access : runs.operations[runs.runs[index].operation].accesses)

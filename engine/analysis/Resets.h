@@ -35,6 +35,7 @@ public:
 private:
   /// Whether these bytes are read after `step`, before anything has replaced them.
   [[nodiscard]] bool isReadAfter(sim::StepIndex step, TileId tile, const Footprint &stored) const;
+  [[nodiscard]] bool isRunAfter(sim::StepIndex step, sim::BdVersionIndex version) const;
   /// Whether an acquire relies on the release of this run, with no write to the lock to mend it.
   [[nodiscard]] bool isReleaseNeeded(Event run, LockId lock, sim::StepIndex step) const;
 

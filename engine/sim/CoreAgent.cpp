@@ -37,11 +37,11 @@ std::array<int, 5> keyOf(const Action &action) {
 CoreAgent::CoreAgent(Fabric &fabric, const Core &core, StepIndex step)
     : Agent({AgentId::Kind::Core, static_cast<std::uint16_t>(fabric.trace.cores.size())}),
       m_fabric(fabric), m_tile(core.tile),
-      m_interpreter(fabric.configuration(), core, fabric.settings,
+      m_interpreter(std::in_place, fabric.configuration(), core, fabric.settings,
                     [&fabric](TileId tile) -> Memory & { return fabric.memoryOf(tile); }),
       m_jitter(fabric.settings.timingSeed, id().index + 1000) {
   fabric.trace.cores.push_back({.tile = core.tile, .startedBy = step, .location = core.location});
-  for (const CoreAccess &access : m_interpreter.steeringMemory())
+  for (const CoreAccess &access : m_interpreter->steeringMemory())
     fabric.steeringMemory.emplace(access.tile, access);
   fabric.scheduler.wake(*this);
 }
@@ -53,6 +53,17 @@ void CoreAgent::stop(StepIndex step) {
     m_mailbox->demand = {};
   if (m_mailbox || m_outlet.path)
     m_fabric.network.forgetCore(m_tile);
+  m_step = nullptr;
+  m_interpreter.reset();
+  m_operations.shrink_and_clear();
+}
+
+bool CoreAgent::isMidTransfer() const {
+  if (m_phase != Phase::Transfer)
+    return false;
+  const auto *put = std::get_if<core::Put>(&m_step->action);
+  return m_left > Words(0) &&
+         m_left < (put ? wordsOf(*put) : wordsOf(std::get<core::Get>(m_step->action)));
 }
 
 void CoreAgent::resume() {
@@ -69,7 +80,7 @@ void CoreAgent::resume() {
 }
 
 void CoreAgent::fetch() {
-  m_step = &m_interpreter.next();
+  m_step = &m_interpreter->next();
   ++m_fabric.events;
   // A kernel's declared cost is the user's, and must not overflow the clock.
   constexpr Cycles longestStep(std::int64_t{1} << 38);
@@ -131,7 +142,7 @@ bool CoreAgent::act(const core::Put &put) {
       return lose(*m_outlet.path->fault);
     m_phase = Phase::Transfer;
     m_left = wordsOf(put);
-    m_outgoing = m_interpreter.payload();
+    m_outgoing = m_interpreter->payload();
     m_outgoing.bytes.resize(toBytes(m_left).count);
     m_outgoing.known.resize(toBytes(m_left).count);
   }
@@ -152,7 +163,7 @@ bool CoreAgent::act(const core::Get &get) {
     m_mailbox = &m_fabric.network.mailboxOf({m_tile, portOf(get)}, *this);
     m_phase = Phase::Transfer;
     m_left = wordsOf(get);
-    m_interpreter.payload() = Memory(toBytes(m_left));
+    m_interpreter->payload() = Memory(toBytes(m_left));
     takeWords();
   }
   return m_left == Words(0);
@@ -161,7 +172,7 @@ bool CoreAgent::act(const core::Get &get) {
 void CoreAgent::takeWords() {
   const Network::Taken taken = m_fabric.network.take(*m_mailbox, m_left);
   if (m_fabric.movesData()) {
-    Memory &payload = m_interpreter.payload();
+    Memory &payload = m_interpreter->payload();
     const std::int64_t at = (payload.size() - toBytes(m_left)).count;
     const Memory &contents = m_mailbox->contents;
     const std::int64_t size = toBytes(taken.count).count;
@@ -210,7 +221,8 @@ void CoreAgent::finish() {
 }
 
 std::uint64_t CoreAgent::stateHash() const {
-  return llvm::hash_combine(m_tile.column, m_tile.row, m_phase, m_interpreter.stateHash());
+  return llvm::hash_combine(m_tile.column, m_tile.row, m_phase,
+                            m_interpreter ? m_interpreter->stateHash() : 0);
 }
 
 } // namespace sluice::sim

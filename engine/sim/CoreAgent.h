@@ -15,6 +15,8 @@ public:
 
   void stop(StepIndex step);
   [[nodiscard]] bool hasHalted() const { return m_phase == Phase::Halted; }
+  /// Whether it has put or got only some of the words of a transfer.
+  [[nodiscard]] bool isMidTransfer() const;
 
   void resume() override;
   void takeWords() override;
@@ -42,7 +44,8 @@ private:
 
   Fabric &m_fabric;
   TileId m_tile;
-  CoreInterpreter m_interpreter;
+  /// Empty once it is stopped: a sequence can reload its cores thousands of times.
+  std::optional<CoreInterpreter> m_interpreter;
   Jitter m_jitter;
   Phase m_phase = Phase::Fetch;
   const CoreStep *m_step = nullptr;

@@ -349,6 +349,10 @@ void Machine::writeCoreControl(TileId tile, std::uint32_t value, std::uint32_t m
   CoreSlot &slot = found->second;
   slot.control = merged(slot.control, value, mask);
   beforeIntervening();
+  if (slot.agent &&
+      (slot.control & (Control::reset.mask() | Control::enable.mask())) != Control::enable.mask() &&
+      (slot.agent->isMidTransfer() || m_fabric.network.holdsWordsForCore(tile)))
+    notModelled(text("stopping the core of {0} while words are on their way to or from it", tile));
   if (Control::reset.get(slot.control)) {
     if (slot.agent)
       std::exchange(slot.agent, nullptr)->stop(currentStep());

@@ -16,6 +16,10 @@ Words roomAt(const Path::End &end) {
   return end.capacity + end.mailbox->demand - end.mailbox->fill;
 }
 
+bool isPortOfCore(Endpoint endpoint, TileId tile) {
+  return endpoint.tile == tile && endpoint.port.bundle == Bundle::Core;
+}
+
 void enlist(llvm::SmallVectorImpl<Agent *> &waiters, Agent *agent) {
   if (!llvm::is_contained(waiters, agent))
     waiters.push_back(agent);
@@ -102,10 +106,14 @@ void Network::forgetPaths() {
 }
 
 void Network::forgetCore(TileId tile) {
-  std::erase_if(m_mailboxAt, [&](const auto &entry) {
-    return entry.first.tile == tile && entry.first.port.bundle == Bundle::Core;
-  });
+  std::erase_if(m_mailboxAt, [&](const auto &entry) { return isPortOfCore(entry.first, tile); });
   forgetPaths();
+}
+
+bool Network::holdsWordsForCore(TileId tile) const {
+  return llvm::any_of(m_mailboxAt, [&](const auto &entry) {
+    return isPortOfCore(entry.first, tile) && entry.second->fill > Words(0);
+  });
 }
 
 Mailbox &Network::newMailbox(Endpoint endpoint) {

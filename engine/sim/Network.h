@@ -76,6 +76,7 @@ public:
   const Path &pathFrom(Endpoint source, std::optional<PacketId> packet, AgentId sender);
   /// A core that starts again has new ports.
   void forgetCore(TileId tile);
+  [[nodiscard]] bool holdsWordsForCore(TileId tile) const;
 
   /// Whether a token from `tile` with this ID reaches the firmware.
   bool deliversToken(TileId tile, PacketId controller);
