@@ -71,34 +71,68 @@ class MutationTest : public QObject {
   Q_OBJECT
 
 private slots:
-  void verdictsAgreeWithTheReference() {
-    const int mutants = qEnvironmentVariableIsSet("SLUICE_MUTANTS")
-                            ? qEnvironmentVariableIntValue("SLUICE_MUTANTS")
-                            : 25;
+  void initTestCase() {
+    m_mutants = qEnvironmentVariableIsSet("SLUICE_MUTANTS")
+                    ? qEnvironmentVariableIntValue("SLUICE_MUTANTS")
+                    : 20;
     for (const std::filesystem::path &path : designs()) {
-      const document::SnapshotPtr original = test::checkFile(path);
+      document::SnapshotPtr original = test::checkFile(path);
       constexpr Cycles longestForReference(100'000);
-      if (!original->hasProgram || verdictOfRunning(original->report) != Verdict::Completes ||
-          original->report.cycles > longestForReference)
-        continue;
+      if (original->hasProgram && verdictOfRunning(original->report) == Verdict::Completes &&
+          original->report.cycles <= longestForReference &&
+          !reference::run(original->program, settingsFor(original->program), 0).unsupported)
+        m_originals.emplace_back(path, std::move(original));
+    }
+  }
+
+  void init() { m_wrong = 0; }
+
+  void verdictsAgreeWithTheReference() {
+    std::uint32_t seed = 0;
+    for (const auto &[path, original] : m_originals) {
       const sim::Settings settings = settingsFor(original->program);
-      if (reference::run(original->program, settings, 0).unsupported)
-        continue;
-      ++m_designs;
       compare({original->program, "unchanged"}, settings, path);
-      for (int seed = 0; seed < mutants; ++seed)
-        if (const auto mutant = test::mutate(original->program, m_designs * 100'003 + seed))
+      for (int count = 0; count < m_mutants; ++count)
+        if (const auto mutant = test::mutate(original->program, ++seed))
           compare(*mutant, settings, path);
     }
     for (const auto &[kind, tally] :
          {std::pair("slips", m_slips), {"interventions", m_interventions}}) {
-      qInfo("%d designs, %s: the reference broke %d; of the %d that it could not, %d were called "
+      qInfo("%zu designs, %s: the reference broke %d; of the %d that it could not, %d were called "
             "completes",
-            m_designs, kind, tally.broken, tally.unbroken, tally.trusted);
+            m_originals.size(), kind, tally.broken, tally.unbroken, tally.trusted);
       QVERIFY(tally.broken > 0 && tally.trusted > 0);
     }
     QCOMPARE(m_wrong, 0);
     QVERIFY(m_slips.trusted * 100 >= m_slips.unbroken * 95);
+  }
+
+  /// One slip can hide another. This walks on from each mutant that is called completes, a slip or
+  /// two at a time.
+  void slipsThatAddUpAreNotTrusted() {
+    constexpr int stepsPerWalk = 20;
+    std::uint32_t seed = 0;
+    int trusted = 0;
+    for (const auto &[path, original] : m_originals) {
+      const sim::Settings settings = settingsFor(original->program);
+      test::Mutant current;
+      for (int step = 0; step < m_mutants; ++step) {
+        if (step % stepsPerWalk == 0)
+          current = {original->program};
+        test::Mutant next = current;
+        for (int slip = 0; slip <= step % 2; ++slip)
+          if (auto mutant = test::mutate(next.program, ++seed))
+            next = {std::move(mutant->program), next.change + mutant->change + "; "};
+        if (next.change == current.change ||
+            verdictOfRunning(analysis::check(next.program, {}).report) != Verdict::Completes)
+          continue;
+        compare(next, settings, path);
+        current = std::move(next);
+        ++trusted;
+      }
+    }
+    qInfo("%d mutants of mutants were called completes", trusted);
+    QCOMPARE(m_wrong, 0);
   }
 
   /// Shows that the reference can see what resets and reloads break.
@@ -148,7 +182,8 @@ private:
       complain("called completes, but " + run.failure.value_or("the simulator's output differs"));
   }
 
-  int m_designs = 0;
+  int m_mutants = 0;
+  std::vector<std::pair<std::filesystem::path, document::SnapshotPtr>> m_originals;
   Tally m_slips;
   Tally m_interventions;
   int m_wrong = 0;

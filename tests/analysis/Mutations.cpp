@@ -221,6 +221,8 @@ private:
 } // namespace
 
 std::optional<Mutant> mutate(const Program &program, std::uint32_t seed) {
+  if (program.sequence->empty())
+    return std::nullopt;
   Mutant mutant{program};
   const auto change = Mutator(mutant, seed).apply();
   if (!change)
