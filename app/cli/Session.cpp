@@ -217,9 +217,10 @@ Result<void> Session::writeExports(const Snapshot &snapshot) {
       return tl::unexpected(bytes.error());
     if (format == document::ExportFormat::Txn)
       m_output.set("txn_bytes", std::ssize(*bytes));
-    // Plain IR starts with a comment if its generation was a guess.
-    if (llvm::StringRef remark = *bytes;
-        format == document::ExportFormat::Mlir && remark.consume_front("// "))
+    // Plain IR starts with comments on what its user has to know.
+    for (llvm::StringRef remark = *bytes;
+         format == document::ExportFormat::Mlir && remark.consume_front("// ");
+         remark = remark.split('\n').second)
       m_output.line(remark.split('\n').first);
     files.push_back({path, contents.emplace_back(std::move(*bytes))});
   }

@@ -33,7 +33,7 @@ tl::unexpected<Problem> refuse(const Snapshot &snapshot) {
 
 Result<std::string> sequenceOf(const Program &program, ExportOptions options) {
   if (!program.sequence)
-    return fail(problem::cannotExport, "the design has no runtime sequence to write as a TXN");
+    return tl::unexpected(passes::whyNoSequence(program, problem::cannotExport));
   if (!options.optimize)
     return binary::exportSequence(program).map(asString);
   return asString(binary::encodeTxn(program.device, binary::optimizedSequence(program)));
@@ -60,6 +60,9 @@ void drive(fit::Plan &plan, ChannelId channel) {
         found = chain.finite = true;
   if (!found)
     plan.front().chains[channel].finite = true;
+  // mlir-aie has no polls.
+  for (fit::Directives &directives : plan)
+    directives.wait = fit::WaitKind::Token;
 }
 
 /// The program of a plan other than the file's, if it does the same as safely.
@@ -90,13 +93,17 @@ Result<std::string> plainIrOf(const Snapshot &snapshot, ExportOptions options,
       driven.empty() ? snapshot.program : equivalentOf(snapshot, *lowered);
   if (!program)
     return fail(problem::cannotExport, "the sequence cannot drive these chains");
-  const bool optimizes = options.optimize && program->sequence;
-  if (optimizes)
-    program->sequence = binary::optimizedSequence(*program);
+  const bool replacesSequence = (options.optimize || options.emptySequence) && program->sequence;
+  if (replacesSequence)
+    program->sequence = options.emptySequence ? Commands() : binary::optimizedSequence(*program);
   const bool guessed = !snapshot.options.syntax && !parsed->syntaxIsCertain;
   return passes::plainIrOf(*parsed->module, *lowered, *program,
-                           {snapshot.options.syntax.value_or(parsed->syntax), optimizes})
+                           {snapshot.options.syntax.value_or(parsed->syntax), replacesSequence})
       .map([&](std::string plain) {
+        if (!driven.empty())
+          plain.insert(0, "// The sequence drives chains that this mlir-aie cannot hold in its "
+                          "configuration. Run the xclbin with the TXN that is compiled with it, "
+                          "not with Sluice's.\n");
         if (guessed)
           plain.insert(0, "// This is the syntax of August 2026, as the input does not show its "
                           "own. For an older mlir-aie, export with --syntax 2026-03.\n");
@@ -167,7 +174,7 @@ Result<DerivedText> transactionListing(const Snapshot &snapshot) {
   if (!snapshot.hasProgram)
     return refuse(snapshot);
   if (!snapshot.program.sequence)
-    return fail(problem::cannotExport, "the design has no runtime sequence to list");
+    return tl::unexpected(passes::whyNoSequence(snapshot.program, problem::cannotExport));
   DerivedText listing{binary::listingOf(*snapshot.program.sequence)};
   for (const auto &[index, command] : llvm::enumerate(*snapshot.program.sequence)) {
     listing.sources.push_back(command.location);

@@ -24,6 +24,8 @@ enum class ExportFormat : std::uint8_t {
 struct ExportOptions {
   /// Drops redundant writes and waits from the sequence.
   bool optimize = false;
+  /// Plain IR for a compiler that only has to make the xclbin: the sequence keeps its arguments.
+  bool emptySequence = false;
 };
 
 Result<std::string> exportBytes(const Snapshot &snapshot, ExportFormat format,

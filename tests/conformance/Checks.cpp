@@ -3,11 +3,10 @@
 #include "engine/binary/Effects.h"
 #include "engine/binary/Export.h"
 #include "engine/binary/Import.h"
-#include "engine/binary/Txn.h"
 #include "engine/document/Export.h"
 #include "engine/document/Files.h"
-#include "engine/passes/lower/ProblemKinds.h"
 #include "engine/target/Text.h"
+#include "tests/conformance/Decode.h"
 
 #include <llvm/Support/Regex.h>
 
@@ -21,24 +20,6 @@ namespace fs = std::filesystem;
 using binary::viewOf;
 using document::readFile;
 using document::Snapshot;
-
-/// For the sequences that depend on an argument.
-constexpr std::int64_t scalarValue = 8;
-
-Result<Commands> commandsOf(binary::BlobView txn) {
-  return binary::decodeTxn(txn).map(
-      [](binary::Txn decoded) { return std::move(decoded.commands); });
-}
-
-Result<Configuration> configurationOf(binary::BlobView file) {
-  const binary::BinaryFile named{"configuration", file};
-  return binary::importProgram({&named, 1}).map([](binary::Imported imported) {
-    // A configuration that sets no switch cannot be told from a sequence.
-    Program &program = imported.program;
-    return program.sequence ? Configuration{.setup = *program.sequence}
-                            : program.configurations.front();
-  });
-}
 
 std::string firstProblemOf(const Snapshot &snapshot) {
   const Problems &problems = snapshot.report.problems;
@@ -115,16 +96,7 @@ private:
     Result<document::Source> source = document::readSource(path);
     if (!source)
       return document::failedSnapshot({path}, source.error());
-    document::SnapshotPtr snapshot = document::analyse(*source, m_case.options);
-    if (!llvm::is_contained(llvm::map_range(snapshot->report.problems, std::mem_fn(&Problem::kind)),
-                            problem::scalarNeeded))
-      return snapshot;
-    document::Options options = m_case.options;
-    for (const auto [index, argument] : llvm::enumerate(snapshot->program.arguments))
-      if (argument.size == Bytes(0) && argument.layout.shape.empty())
-        options.scalars[ArgumentIndex{int(index)}] =
-            argument.layout.elementType == "i1" ? 1 : scalarValue;
-    return document::analyse(std::move(*source), options);
+    return withScalars(document::analyse(std::move(*source), m_case.options));
   }
 
   void examineIr(const fs::path &path) {

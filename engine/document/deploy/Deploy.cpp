@@ -187,7 +187,8 @@ Result<Design> designOf(const document::SnapshotPtr &snapshot,
 
   design.allocated = needsCorePrograms(snapshot->program) && isAllocated(*original);
   design.plainIr = [snapshot] {
-    return document::exportBytes(*snapshot, document::ExportFormat::Mlir);
+    // A run brings its own sequence, which may have polls or more that mlir-aie cannot say.
+    return document::exportBytes(*snapshot, document::ExportFormat::Mlir, {.emptySequence = true});
   };
   if (snapshot->devices.size() > 1)
     design.deviceName = snapshot->device;

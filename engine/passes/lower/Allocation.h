@@ -29,6 +29,9 @@ enum class Resets : std::uint8_t {
 /// Sets `bd_id` and `next_bd_id` in static chains. BDs for which no ID is left get overflow IDs.
 Result<void> assignBdIds(aie::DeviceOp device, Resets resets);
 
+/// What the address of a buffer is a multiple of, unless it says `aligned = false`.
+constexpr Bytes busWidthOf(TileKind kind) { return Bytes(kind == TileKind::Memtile ? 4 : 32); }
+
 /// Buffers that do not fit lie past the end of their tile's memory.
 Result<void> assignAddresses(aie::DeviceOp device, AllocationScheme scheme, Problems &problems);
 

@@ -42,11 +42,11 @@ public:
   void reserveStack(Bytes size) { m_stack = size; }
 
   void add(aie::BufferOp op) {
-    const Bytes busWidth(m_tile.kind() == TileKind::Memtile ? 4 : 32);
+
     Slot slot{.op = op,
               .position = m_fixed.size() + m_free.size(),
               .size = Bytes(boundedProduct(aie::sizeOf(op.getType()).value_or(Bytes()).count, 1)),
-              .alignment = op.getAligned() ? busWidth : Bytes(1),
+              .alignment = op.getAligned() ? busWidthOf(m_tile.kind()) : Bytes(1),
               .bank = op.getMemBank()};
     if (op.getAddress())
       slot.address = Bytes(boundedProduct(*op.getAddress(), 1));

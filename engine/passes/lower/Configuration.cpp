@@ -14,11 +14,6 @@ namespace {
 
 constexpr llvm::StringLiteral allocationSuffix = "_shim_alloc";
 
-/// The word with which an npu2 memtile's MM2S channel pads.
-Address padValueAddress(ChannelId channel) {
-  return addressOf(channel.tile, 0xA06E0U) + Words(channel.index);
-}
-
 /// A core's cascade comes from the north and goes south, unless these bits say otherwise.
 constexpr std::uint32_t cascadeControl = 0x36060;
 constexpr std::uint32_t cascadeFromWest = 1;

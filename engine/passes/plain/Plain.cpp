@@ -1,16 +1,21 @@
 #include "engine/passes/plain/Plain.h"
 
 #include "engine/ir/Locations.h"
+#include "engine/ir/Reader.h"
 #include "engine/ir/Writer.h"
 #include "engine/ir/aie/DmaOps.h"
 #include "engine/ir/aie/Format.h"
 #include "engine/ir/aiex/CommandOps.h"
-#include "engine/ir/aiex/TaskOps.h"
 #include "engine/ir/reading/Masks.h"
 #include "engine/ir/sluice/AttributeNames.h"
+#include "engine/passes/lower/Allocation.h"
 #include "engine/passes/lower/Chains.h"
+#include "engine/passes/lower/ProblemKinds.h"
+#include "engine/passes/plain/Faithful.h"
+#include "engine/passes/plain/Flows.h"
 #include "engine/passes/plain/ProblemKinds.h"
 #include "engine/passes/plain/Restate.h"
+#include "engine/target/BdFields.h"
 #include "engine/target/Text.h"
 
 #include <mlir/Dialect/Arith/IR/Arith.h>
@@ -26,30 +31,16 @@ using mlir::Operation;
 /// The largest size that mlir-aie accepts in a static BD, although the field holds 1023.
 constexpr std::int64_t maxStaticSize = 512;
 
-/// Whether mlir-aie lowers the sequence as Sluice does. It gives the tasks of other tiles than
-/// shims wrong addresses and IDs, and refuses those with one lock. Its generations differ in which
-/// loops, patterns and commands they take, so a sequence is not trusted with an older one.
-bool compilesFaithfully(aie::RuntimeSequenceOp sequence, Syntax syntax) {
-  const mlir::WalkResult walk = sequence.walk([&](Operation *op) {
-    bool isFaithful = true;
-    if (llvm::isa<aiex::ConfigureTaskOp, aiex::StartBdChainOp>(op))
-      isFaithful = aie::tileKindOf(llvm::isa<aiex::ConfigureTaskOp>(op)
-                                       ? op->getOperand(0)
-                                       : op->getOperands().back()) == TileKind::Shim;
-    else if (auto push = llvm::dyn_cast<aiex::PushQueueOp>(op))
-      isFaithful =
-          push.getChannelId().tile.kind() != TileKind::Memtile || syntax >= Syntax::August2026;
-    else if (llvm::isa<aie::DmaBdOp>(op))
-      isFaithful = llvm::range_size(op->getBlock()->getOps<aie::UseLockOp>()) != 1;
-    return isFaithful ? mlir::WalkResult::advance() : mlir::WalkResult::interrupt();
-  });
-  const Syntax written = aie::syntaxOf(sequence);
-  return !walk.wasInterrupted() && written <= syntax && written != Syntax::Iree;
-}
-
-/// mlir-aie's back end aborts on a BD that uses only one lock, so the other use becomes a no-op.
+/// mlir-aie's back end aborts on a BD that uses only one lock, so the other use becomes a no-op. It
+/// would drop an acquire of at least 0, or take it for one of exactly 0, so that is disabled.
 void pairLockUses(mlir::Block &block) {
   const auto uses = block.getOps<aie::UseLockOp>();
+  for (aie::UseLockOp use : uses)
+    if (use.getAction() == aie::LockAction::AcquireGreaterEqual &&
+        aie::constantOf(use.getMixedAmount()) == 0) {
+      use.setAction(aie::LockAction::Acquire);
+      use.setAcqEn(false);
+    }
   if (!llvm::hasSingleElement(uses))
     return;
   aie::UseLockOp use = *uses.begin();
@@ -63,23 +54,35 @@ void pairLockUses(mlir::Block &block) {
   }
 }
 
+/// mlir-aie looks for both locks of a BD on the tile of the last.
+bool hasLocksOfOneTile(mlir::Block &block) {
+  return llvm::all_equal(llvm::map_range(block.getOps<aie::UseLockOp>(), [](aie::UseLockOp use) {
+    return aie::tileIdOf(use.getLock().getDefiningOp<aie::LockOp>().getTile());
+  }));
+}
+
 /// Splits a size that mlir-aie would refuse in two, or drops dimensions that only say "linear".
 bool shrinkSizes(aie::DmaBdOp bd, TileKind kind) {
   auto sizes =
       mlir::getConstantIntValues(bd.getMixedSizes()).value_or(llvm::SmallVector<std::int64_t>());
   auto strides =
       mlir::getConstantIntValues(bd.getMixedStrides()).value_or(llvm::SmallVector<std::int64_t>());
-  const auto isLarge = [](std::int64_t size) { return size > maxStaticSize; };
-  if (llvm::none_of(sizes, isLarge) || kind == TileKind::Shim)
-    return true;
   const std::int64_t grain =
-      std::max<std::int64_t>(1, 32 / aie::elementBitsOf(bd.getBuffer().getType()));
-  if (strides == llvm::SmallVector<std::int64_t>{1} && !bd.getPadDimensions())
+      std::max<std::int64_t>(1, bitsPerWord / aie::elementBitsOf(bd.getBuffer().getType()));
+  const std::int64_t most = std::min(maxStaticSize, limitsOf(BdField::Wrap0, kind).most);
+  // The innermost size counts elements, and its field words.
+  const auto isLarge = [&](const std::int64_t &size) {
+    return size > (&size == &sizes.back() ? std::min(maxStaticSize, most * grain) : most);
+  };
+  if (llvm::none_of(sizes, isLarge))
+    return true;
+  if (isContiguous(sizes, strides) && !bd.getPadDimensions() &&
+      aie::constantOf(bd.getMixedLength()) <= llvm::product_of(sizes))
     sizes = strides = {};
   for (auto *size = llvm::find_if(sizes, isLarge); size != sizes.end();
        size = llvm::find_if(sizes, isLarge)) {
     const std::ptrdiff_t level = size - sizes.begin();
-    std::int64_t inner = maxStaticSize;
+    std::int64_t inner = most;
     while (inner > 1 && (*size % inner != 0 || (size + 1 == sizes.end() && inner % grain != 0)))
       --inner;
     if (inner == 1 || bd.getPadDimensions() || std::ssize(sizes) >= resourcesOf(kind).dimensions)
@@ -91,21 +94,29 @@ bool shrinkSizes(aie::DmaBdOp bd, TileKind kind) {
   return true;
 }
 
+/// Brings a static BD into a form that mlir-aie takes, or else says what it does that has none.
+const char *legaliseBd(const StaticTask &task, mlir::Block &block, Syntax syntax) {
+  const TileKind kind = task.channel.tile.kind();
+  aie::DmaBdOp bd = bdOf(block);
+  pairLockUses(block);
+  if (bd.getIteration() && syntax < Syntax::August2026)
+    return "iterates, which mlir-aie can say only since August 2026; write that syntax";
+  if (bd.getPadDimensions() && (task.padValue != 0 || bd.getPadValue() != 0) &&
+      syntax < Syntax::August2026)
+    return "pads with a value other than 0, which mlir-aie sets only since August 2026; write that "
+           "syntax";
+  if (!hasLocksOfOneTile(block))
+    return "uses locks of two tiles, which mlir-aie would look for on one";
+  if (!takesStrides(bd, kind) || !shrinkSizes(bd, kind))
+    return "has sizes or strides that mlir-aie refuses";
+  return nullptr;
+}
+
 Result<void> legaliseChains(aie::DeviceOp device, Syntax syntax) {
   for (const StaticTask &task : staticTasksOf(device))
-    for (mlir::Block *block : task.blocks) {
-      pairLockUses(*block);
-      aie::DmaBdOp bd = bdOf(*block);
-      if (bd.getIteration() && syntax < Syntax::August2026)
-        return refuseChain(
-            task.channel,
-            "iterates, which mlir-aie can say only since August 2026; write that syntax",
-            bd.getLoc());
-      if (!shrinkSizes(bd, task.channel.tile.kind()))
-        return refuseChain(task.channel,
-                           text("has a size above {0}, which mlir-aie refuses", maxStaticSize),
-                           bd.getLoc());
-    }
+    for (mlir::Block *block : task.blocks)
+      if (const char *obstacle = legaliseBd(task, *block, syntax))
+        return refuseChain(task.channel, obstacle, bdOf(*block).getLoc());
   return {};
 }
 
@@ -163,61 +174,141 @@ Result<void> countAmountsOut(aie::CoreOp core) {
   return result;
 }
 
-void removeSluice(mlir::ModuleOp module) {
-  module.walk([](Operation *op) {
-    if (op->getName().getDialectNamespace() == "sluice")
-      return op->erase();
-    for (const mlir::NamedAttribute attribute : llvm::to_vector(op->getDiscardableAttrs()))
-      if (attribute.getName().getValue().starts_with(ir::mark::prefix) &&
-          attribute.getName() != ir::MaskDialect::textAttribute)
-        op->removeDiscardableAttr(attribute.getName());
-  });
-}
-
-/// Brings the devices and the sequence of the program in line with it.
-Result<void> restate(mlir::ModuleOp module, const Lowered &lowered, const Program &expanded,
-                     PlainOptions options) {
-  const Syntax syntax = options.syntax;
-  const bool isRemedied =
-      llvm::any_of(lowered.directives, [](const fit::Directives &own) { return own.isActive(); });
-  llvm::SmallVector<aie::DeviceOp> devices;
-  bool isFaithful = !isRemedied && !options.rawSequence;
-  for (const Configuration &configuration : expanded.configurations) {
-    devices.push_back(module.lookupSymbol<aie::DeviceOp>(configuration.name));
-    for (const auto sequence : devices.back().getOps<aie::RuntimeSequenceOp>())
-      isFaithful &= compilesFaithfully(sequence, syntax);
-  }
-  if (isFaithful)
+Result<void> legaliseCores(aie::DeviceOp device, Syntax syntax) {
+  if (syntax >= Syntax::August2026)
     return {};
-
-  for (auto [device, before, after] :
-       llvm::zip(devices, lowered.program.configurations, expanded.configurations)) {
-    for (auto sequence : llvm::make_early_inc_range(device.getOps<aie::RuntimeSequenceOp>())) {
-      const bool isChosen = device == devices.front() && sequence.getName() == lowered.sequence;
-      Result<void> restated;
-      if (isChosen && expanded.sequence)
-        restated = restateSequence(sequence, expanded, syntax);
-      else if (isRemedied && device == devices.front())
-        restated = fail(problem::notExpressible,
-                        text("the remedies were worked out for @{0} only, and @{1} would not run "
-                             "with them; give it a device of its own",
-                             lowered.sequence, sequence.getName()),
-                        ir::locationOf(sequence));
-      else if (device != devices.front() && expanded.sequence)
-        sequence.erase(); // What is run of it is now part of the chosen one.
-      if (!restated)
-        return restated;
-    }
-    if (isRemedied || syntax < Syntax::August2026)
-      for (auto binding : llvm::make_early_inc_range(device.getOps<aie::RearmBindingOp>()))
-        binding.erase();
-    if (auto restated = restateConfiguration(device, before, after); !restated)
-      return restated;
+  for (const aie::CoreOp core : device.getOps<aie::CoreOp>()) {
+    moveVariablesToBuffer(core);
+    if (Result<void> counted = countAmountsOut(core); !counted)
+      return counted;
   }
   return {};
 }
 
+/// An address alone does not hold a buffer in its place: the default scheme of March 2026 moves it
+/// to just past that address, and that of August refuses one that is not aligned.
+Result<void> pinBuffers(aie::DeviceOp device, Syntax syntax) {
+  forEachStatic<aie::BufferOp>(device, [&](aie::BufferOp buffer) {
+    auto tile = buffer.getTile().getDefiningOp<aie::TileOp>();
+    if (tile.getId().kind() == TileKind::Shim)
+      return;
+    tile.setAllocationScheme("basic-sequential");
+    if (syntax >= Syntax::August2026 &&
+        buffer.getAddress().value_or(0) % busWidthOf(tile.getId().kind()).count != 0)
+      buffer.setAligned(false);
+  });
+  // For the buffers that the cores' variables went into.
+  Problems problems;
+  const Result<void> assigned = assignAddresses(device, AllocationScheme::Sequential, problems);
+  const auto shortage = llvm::find_if(problems, std::mem_fn(&Problem::isError));
+  if (shortage == problems.end())
+    return assigned;
+  return fail(problem::notExpressible,
+              "before August 2026 a core keeps its place in its fifos in a buffer, and then " +
+                  shortage->message,
+              shortage->location);
+}
+
+bool isMark(mlir::NamedAttribute attribute) {
+  return attribute.getName().getValue().starts_with(ir::mark::prefix) &&
+         attribute.getName() != ir::MaskDialect::textAttribute;
+}
+
+bool isSluices(Operation *op) { return op->getName().getDialectNamespace() == "sluice"; }
+
+/// A device that takes no part was not lowered. Without its marks it would lack its remedies.
+void removeSluice(mlir::ModuleOp module, llvm::ArrayRef<aie::DeviceOp> lowered) {
+  for (aie::DeviceOp device : llvm::make_early_inc_range(module.getOps<aie::DeviceOp>())) {
+    bool hasRemedies = false;
+    device.getBody()->walk([&](Operation *op) {
+      hasRemedies |= isSluices(op) || llvm::any_of(op->getDiscardableAttrs(), isMark);
+    });
+    if (hasRemedies && !llvm::is_contained(lowered, device))
+      device.erase();
+  }
+  module.walk([](Operation *op) {
+    if (isSluices(op))
+      return op->erase();
+    for (const mlir::NamedAttribute attribute : llvm::to_vector(op->getDiscardableAttrs()))
+      if (isMark(attribute))
+        op->removeDiscardableAttr(attribute.getName());
+  });
+}
+
+bool isRemedied(const Lowered &lowered) {
+  return llvm::any_of(lowered.directives, std::mem_fn(&fit::Directives::isActive));
+}
+
+bool keepsSequences(llvm::ArrayRef<aie::DeviceOp> devices, const Lowered &lowered, Syntax syntax) {
+  const auto differs = [](const Problem &found) { return found.kind == problem::compilerDiffers; };
+  if (isRemedied(lowered) || llvm::any_of(lowered.program.problems, differs))
+    return false;
+  for (aie::DeviceOp device : devices)
+    for (auto sequence : device.getOps<aie::RuntimeSequenceOp>())
+      if (!compilesFaithfully(sequence, syntax, device != devices.front()))
+        return false;
+  return true;
+}
+
+/// The first op that the Program has no command for, so that raw commands would lose it.
+Operation *firstUnmodelledIn(aie::RuntimeSequenceOp sequence) {
+  Operation *found = nullptr;
+  sequence.walk([&](Operation *op) {
+    if (!found &&
+        (llvm::isa<aiex::ControlPacketOp>(op) || (!op->isRegistered() && ir::mayUseHardware(op))))
+      found = op;
+  });
+  return found;
+}
+
+/// Makes the chosen sequence the program's commands.
+Result<void> restateSequences(llvm::ArrayRef<aie::DeviceOp> devices, const Lowered &lowered,
+                              const Program &expanded, Syntax syntax) {
+  for (aie::DeviceOp device : devices)
+    for (auto sequence : llvm::make_early_inc_range(device.getOps<aie::RuntimeSequenceOp>())) {
+      const bool isOther = device == devices.front() && sequence.getName() != lowered.sequence;
+      if (isOther && isRemedied(lowered))
+        return fail(problem::notExpressible,
+                    text("the remedies were worked out for @{0} only, and @{1} would not run with "
+                         "them; give it a device of its own",
+                         lowered.sequence, sequence.getName()),
+                    ir::locationOf(sequence));
+      if (!isOther && !expanded.sequence &&
+          (aie::syntaxOf(sequence) > syntax || isRemedied(lowered)))
+        return tl::unexpected(whyNoSequence(expanded, problem::notExpressible));
+      if (isOther || !expanded.sequence)
+        continue;
+      if (Operation *lost = firstUnmodelledIn(sequence); lost && !expanded.sequence->empty())
+        return fail(problem::notExpressible, noRawForm, ir::locationOf(lost));
+      if (device != devices.front())
+        sequence.erase(); // What is run of it is now part of the chosen one.
+      else if (Result<void> restated = restateSequence(sequence, expanded, syntax); !restated)
+        return restated;
+    }
+  return {};
+}
+
+/// Brings a device in line with its configuration, in words that mlir-aie has.
+Result<void> restateDevice(aie::DeviceOp device, const Configuration &before,
+                           const Configuration &after, const Commands &sequence, Syntax syntax) {
+  if (before.routing != after.routing || !routesAsWritten(device, syntax))
+    if (Result<void> restated = restateFlows(device, after, sequence); !restated)
+      return restated;
+  return restateConfiguration(device, before, after)
+      .and_then([&] { return legaliseChains(device, syntax); })
+      .and_then([&] { return legaliseCores(device, syntax); })
+      .and_then([&] { return pinBuffers(device, syntax); });
+}
+
 } // namespace
+
+Problem whyNoSequence(const Program &program, ProblemKind kind) {
+  for (const ProblemKind cause : {problem::scalarNeeded, problem::notModelled})
+    for (const Problem &found : program.problems)
+      if (found.kind == cause)
+        return {kind, "the sequence's commands are not known: " + found.message, found.location};
+  return {kind, "the design has no runtime sequence"};
+}
 
 Result<std::string> plainIrOf(mlir::ModuleOp module, const Lowered &lowered,
                               const Program &expanded, PlainOptions options) {
@@ -225,19 +316,24 @@ Result<std::string> plainIrOf(mlir::ModuleOp module, const Lowered &lowered,
   if (options.syntax == Syntax::Iree)
     options.syntax = Syntax::March2026;
   const Syntax syntax = options.syntax;
-  if (auto restated = restate(module, lowered, expanded, options); !restated)
-    return tl::unexpected(std::move(restated.error()));
-  removeSluice(module);
-  for (const Configuration &configuration : expanded.configurations) {
-    auto device = module.lookupSymbol<aie::DeviceOp>(configuration.name);
-    Result<void> legal = legaliseChains(device, syntax);
-    for (const aie::CoreOp core : device.getOps<aie::CoreOp>())
-      if (legal && syntax < Syntax::August2026) {
-        moveVariablesToBuffer(core);
-        legal = countAmountsOut(core);
-      }
-    if (!legal)
-      return tl::unexpected(std::move(legal.error()));
+  llvm::SmallVector<aie::DeviceOp> devices;
+  for (const Configuration &configuration : expanded.configurations)
+    devices.push_back(module.lookupSymbol<aie::DeviceOp>(configuration.name));
+  removeSluice(module, devices);
+
+  if (options.rawSequence || !keepsSequences(devices, lowered, syntax))
+    if (Result<void> restated = restateSequences(devices, lowered, expanded, syntax); !restated)
+      return tl::unexpected(std::move(restated.error()));
+  const Commands none;
+  for (auto [device, before, after] :
+       llvm::zip(devices, lowered.program.configurations, expanded.configurations)) {
+    if (isRemedied(lowered) || syntax < Syntax::August2026)
+      for (auto binding : llvm::make_early_inc_range(device.getOps<aie::RearmBindingOp>()))
+        binding.erase();
+    if (Result<void> restated = restateDevice(
+            device, before, after, expanded.sequence ? *expanded.sequence : none, syntax);
+        !restated)
+      return tl::unexpected(std::move(restated.error()));
   }
   return ir::write(module, syntax);
 }

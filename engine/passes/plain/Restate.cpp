@@ -5,8 +5,9 @@
 #include "engine/ir/aie/DmaOps.h"
 #include "engine/ir/aiex/CommandOps.h"
 #include "engine/passes/lower/Chains.h"
+#include "engine/passes/lower/Configuration.h"
+#include "engine/passes/plain/Faithful.h"
 #include "engine/passes/plain/ProblemKinds.h"
-#include "engine/target/Switch.h"
 #include "engine/target/Text.h"
 
 #include <mlir/Dialect/MemRef/IR/MemRef.h>
@@ -20,7 +21,6 @@ using mlir::Block;
 using mlir::Operation;
 using mlir::Value;
 
-constexpr std::int64_t bitsPerWord = 32;
 constexpr std::uint32_t preemptOpcode = 6;
 
 mlir::Location locate(mlir::MLIRContext *context, SourceLocation place) {
@@ -44,6 +44,27 @@ std::map<TileId, TileProgram> programsOf(const Configuration &configuration) {
       programs[push->channel.tile].starts.emplace_back(push->channel, push->first, push->runs);
   }
   return programs;
+}
+
+bool setsPadValueOf(ChannelId channel, const Command &command) {
+  const auto *write = std::get_if<cmd::Write>(&command.action);
+  return write && channel.direction == Direction::MM2S &&
+         write->address == padValueAddress(channel);
+}
+
+/// Only a static chain can carry a pad value, so the sequence sets that of one which it drives.
+Commands padValuesOfDrivenChains(const Configuration &configuration) {
+  auto programs = programsOf(configuration);
+  Commands writes;
+  for (const Command &command : configuration.setup)
+    if (const auto *write = std::get_if<cmd::Write>(&command.action))
+      if (const TileId tile = tileOf(write->address);
+          tile.kind() == TileKind::Memtile &&
+          llvm::none_of(programs[tile].starts, [&](const auto &start) {
+            return setsPadValueOf(std::get<ChannelId>(start), command);
+          }))
+        writes.push_back(command);
+  return writes;
 }
 
 /// A BD's numbers in the elements of one buffer, with lists from the outermost.
@@ -109,24 +130,16 @@ std::optional<ElementPattern> inElements(const Bd &bd, TileKind kind, Bytes offs
 class ConfigurationWriter {
 public:
   ConfigurationWriter(aie::DeviceOp device, const Configuration &before, const Configuration &after)
-      : m_device(device), m_before(before), m_after(after), m_builder(device.getContext()) {
-    for (aie::TileOp tile : device.getOps<aie::TileOp>())
-      m_tiles.try_emplace(tile.getId(), tile);
-  }
+      : m_device(device), m_before(before), m_after(after), m_builder(device.getContext()),
+        m_changed(tilesWithOddPrograms(device)) {}
 
   Result<void> run() {
     updateBuffersAndLocks();
-    moveFlows();
-    addTokenFlows();
     auto before = programsOf(m_before);
     auto after = programsOf(m_after);
     for (const auto &[tile, program] : before)
       if (program != after[tile])
         m_changed.insert(tile);
-    for (const StaticTask &task : staticTasksOf(m_device))
-      for (Block *block : task.blocks)
-        m_padValues[task.channel] |=
-            task.padValue | static_cast<std::uint32_t>(bdOf(*block).getPadValue());
     for (Operation &op : llvm::make_early_inc_range(*m_device.getBody()))
       if (aie::isDmaContainer(&op) && m_changed.contains(*aie::tileIdOf(op.getOperand(0))))
         dissolve(&op);
@@ -155,64 +168,6 @@ private:
         if (const auto lock = m_locks.find(set->lock);
             lock != m_locks.end() && lock->second.getInit() != set->value)
           lock->second.setInit(set->value);
-  }
-
-  /// A remedy may move a chain to another channel of its tile, and its flows with it.
-  void moveFlows() {
-    std::map<std::pair<Endpoint, Direction>, int> moves;
-    for (const auto &[before, after] : llvm::zip(m_before.flows, m_after.flows)) {
-      moves[{before.source, Direction::MM2S}] = after.source.port.lane;
-      for (const auto &[from, to] : llvm::zip(before.destinations, after.destinations))
-        moves[{from, Direction::S2MM}] = to.port.lane;
-    }
-    const auto follow = [&](Operation *op, Value tile, Direction direction,
-                            const llvm::Twine &prefix) {
-      const auto bundle = op->getAttrOfType<mlir::IntegerAttr>((prefix + "bundle").str());
-      const auto lane = op->getAttrOfType<mlir::IntegerAttr>((prefix + "channel").str());
-      if (!bundle || !lane || !aie::tileIdOf(tile) || aie::bundleOf(bundle) != Bundle::Dma)
-        return;
-      const Endpoint end{*aie::tileIdOf(tile),
-                         {Bundle::Dma, static_cast<int>(aie::numberOf(lane))}};
-      if (const auto move = moves.find({end, direction}); move != moves.end())
-        op->setAttr((prefix + "channel").str(), m_builder.getI32IntegerAttr(move->second));
-    };
-    m_device.walk([&](Operation *op) {
-      auto box = op->getParentOfType<aie::SwitchboxOp>();
-      if (box || llvm::isa<aie::FlowOp>(op)) {
-        follow(op, box ? box.getTile() : op->getOperand(0), Direction::MM2S, "source_");
-        follow(op, box ? box.getTile() : op->getOperand(1), Direction::S2MM, "dest_");
-      } else if (op->isRegistered() && op->getNumOperands() == 1 && op->hasAttr("bundle")) {
-        follow(op, op->getOperand(0),
-               op->getName().getStringRef().ends_with("dest") ? Direction::S2MM : Direction::MM2S,
-               "");
-      }
-    });
-  }
-
-  Value tileAt(TileId id) {
-    auto builder = mlir::OpBuilder::atBlockBegin(m_device.getBody());
-    aie::TileOp &tile = m_tiles[id];
-    return tile = tile ? tile : aie::TileOp::create(builder, m_device.getLoc(), id);
-  }
-
-  void addTokenFlows() {
-    for (const auto &[id, op] : std::map(m_tiles)) {
-      const Endpoint source{id, {Bundle::Control, 0}};
-      const auto isRouted = [&](const Configuration &configuration) {
-        return llvm::is_contained(
-            llvm::map_range(traceRoute(configuration.routing, source, controllerIdOf(id)).branches,
-                            [](const Branch &branch) { return branch.destination; }),
-            tokenSinkOf(id.column));
-      };
-      if (id.kind() == TileKind::Shim || isRouted(m_before) || !isRouted(m_after))
-        continue;
-      const Value shim = tileAt({id.column, 0});
-      m_builder.setInsertionPoint(m_device.getBody()->getTerminator());
-      m_builder.setInsertionPointToStart(
-          aie::PacketFlowOp::create(m_builder, op->getLoc(), controllerIdOf(id), true).getBody());
-      aie::PacketSourceOp::create(m_builder, op->getLoc(), tileAt(id), source.port);
-      aie::PacketDestOp::create(m_builder, op->getLoc(), shim, tokenSinkOf(id.column).port);
-    }
   }
 
   static void dissolve(Operation *container) {
@@ -287,7 +242,7 @@ private:
   Value lockAt(LockId id) {
     aie::LockOp &lock = m_locks[id];
     if (!lock) {
-      const Value tile = tileAt(id.tile);
+      const Value tile = tileAt(m_device, id.tile);
       mlir::OpBuilder builder(tile.getContext());
       builder.setInsertionPointAfterValue(tile);
       lock = aie::LockOp::create(builder, tile.getLoc(), tile, id.index, 0, "");
@@ -300,7 +255,7 @@ private:
     if (!place || bd.suppressTlast || bd.compressed)
       return refuseChain(
           channel,
-          "is folded in a way that mlir-aie cannot say; fit with the strategy finite or reset",
+          "has a pattern that mlir-aie cannot say; fit it with the strategy finite or reset",
           location);
     if (bd.acquire)
       aie::UseLockOp::create(m_builder, location, lockAt(bd.acquire->lock),
@@ -333,7 +288,7 @@ private:
       if (const auto *write = std::get_if<cmd::WriteBd>(&command.action);
           write && write->tile == tile)
         locations.emplace(write->id, locate(m_device.getContext(), command.location));
-    const Value tileValue = tileAt(tile);
+    const Value tileValue = tileAt(m_device, tile);
     m_builder.setInsertionPoint(m_device.getBody()->getTerminator());
     mlir::Region &body =
         aie::createDmaContainer(m_builder, locations.begin()->second, tileValue)->getRegion(0);
@@ -355,8 +310,10 @@ private:
       m_builder.setInsertionPointToEnd(block);
       previous = aie::DmaStartOp::create(m_builder, locations.at(first), channel.direction,
                                          channel.index, blocks[first], end, runs - 1);
-      if (m_padValues[channel] != 0)
-        previous.setPadValue(static_cast<std::int32_t>(m_padValues[channel]));
+      for (const Command &command : m_after.setup)
+        if (setsPadValueOf(channel, command))
+          previous.setPadValue(
+              static_cast<std::int32_t>(std::get<cmd::Write>(command.action).value));
     }
     for (const auto &[id, block] : blocks) {
       const Bd &bd = program.bds.at(id);
@@ -372,10 +329,9 @@ private:
   const Configuration &m_before;
   const Configuration &m_after;
   mlir::OpBuilder m_builder;
-  std::map<TileId, aie::TileOp> m_tiles;
   std::vector<aie::BufferOp> m_buffers;
   std::map<LockId, aie::LockOp> m_locks;
-  std::map<ChannelId, std::uint32_t> m_padValues;
+
   /// The tiles whose DMA programs are written anew.
   std::set<TileId> m_changed;
 };
@@ -393,6 +349,7 @@ public:
     while (!body.empty())
       body.back().erase();
     m_builder.setInsertionPointToEnd(&body);
+    setPadValues(m_program.configurations.front());
     for (const Command &command : *m_program.sequence) {
       m_location = locate(m_sequence.getContext(), command.location);
       binary::visitRaw(command, [&](const auto &raw) { write(raw); });
@@ -405,6 +362,11 @@ public:
   }
 
 private:
+  void setPadValues(const Configuration &loaded) {
+    for (const Command &command : padValuesOfDrivenChains(loaded))
+      write(std::get<cmd::Write>(command.action));
+  }
+
   void write(const cmd::Write &write) {
     aiex::Write32Op::create(m_builder, m_location, raw(write.address), write.value);
   }
@@ -469,7 +431,9 @@ private:
   const char *finish(const cmd::LoadPdi &load) {
     auto op = aiex::LoadPdiOp::create(m_builder, m_location, {}, {});
     if (load.configuration) {
-      op.setDeviceRef(m_program.configurations[raw(*load.configuration)].name);
+      const Configuration &loaded = m_program.configurations[raw(*load.configuration)];
+      op.setDeviceRef(loaded.name);
+      setPadValues(loaded);
     } else {
       op.setId(load.id);
       op.setSize(load.size);
@@ -480,7 +444,7 @@ private:
 
   const char *finish(const cmd::Verbatim &verbatim) {
     if (verbatim.words.size() != 1 || (verbatim.words.front() & 0xFF) != preemptOpcode)
-      return "this command cannot be written as a raw one, which the rest of the sequence needs";
+      return noRawForm;
     aiex::PreemptOp::create(m_builder, m_location, {}, {}).setLevel(verbatim.words.front() >> 8);
     return nullptr;
   }
@@ -496,6 +460,14 @@ private:
 };
 
 } // namespace
+
+Value tileAt(aie::DeviceOp device, TileId id) {
+  for (aie::TileOp tile : device.getOps<aie::TileOp>())
+    if (tile.getId() == id)
+      return tile;
+  auto builder = mlir::OpBuilder::atBlockBegin(device.getBody());
+  return aie::TileOp::create(builder, device.getLoc(), id);
+}
 
 tl::unexpected<Problem> refuseChain(ChannelId channel, const std::string &what,
                                     mlir::Location location) {
