@@ -355,7 +355,7 @@ Outcome outcomeOf(const Configuration &configuration) {
     for (const auto &[address, written] : event.before) {
       const Register target = registerAt(address);
       if (!std::holds_alternative<reg::LockValue>(target) &&
-          !std::holds_alternative<reg::ChannelControl>(target))
+          !std::holds_alternative<reg::ChannelControl>(target) && !holdsPadValue(address))
         continue;
       Written &state = outcome.locksAndControls[address];
       state = {applied({address, written.value, written.mask}, state.value), allBits,

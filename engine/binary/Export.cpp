@@ -54,6 +54,9 @@ bool setsUpDataMovement(const Command &command) {
     if (write->mask == reg::ChannelControl::reset.mask() && writesTo<reg::ChannelControl>(command))
       return false;
   }
+  if (const auto *write = std::get_if<cmd::Write>(&command.action);
+      write && holdsPadValue(write->address))
+    return true;
   return writesTo<reg::BdWord>(command) || writesTo<reg::ChannelControl>(command) ||
          writesTo<reg::ChannelQueue>(command) || writesTo<reg::LockValue>(command) ||
          writesTo<reg::Switch>(command);
@@ -130,10 +133,16 @@ Result<void> checkWidth(const Commands &commands, int columns) {
   return {};
 }
 
+Loader loaderOf(const Program &program) {
+  return std::ranges::count(program.problems, problem::fullElfPatches, &Problem::kind) > 0
+             ? Loader::FullElf
+             : Loader::Xclbin;
+}
+
 Result<Blob> exportSequence(const Program &program) {
   if (!program.sequence)
     return fail(problem::badUsage, "the design has no runtime sequence to export");
-  return encodeTxn(program.device, *program.sequence);
+  return encodeTxn(program.device, *program.sequence, loaderOf(program));
 }
 
 Blob exportConfiguration(const Program &program) {
@@ -167,6 +176,10 @@ Result<Blob> exportXclbin(const Program &program) {
   if (const Result<void> single = checkSingleConfiguration(program); !single)
     return tl::unexpected(single.error());
   const Configuration &configuration = program.configurations.front();
+  if (program.device.chip == Chip::Npu1 && program.device.columns > Device{}.columns)
+    return fail(problem::badUsage,
+                "an xclbin for npu1 can reserve four columns, and this design uses five",
+                configuration.location);
   if (const std::optional<Core> core = coreWithoutProgram(configuration))
     return fail(problem::needsCorePrograms,
                 text("an xclbin needs a compiled program for {0}: give the one that aiecc made of "

@@ -1,12 +1,15 @@
 #pragma once
 
-#include "engine/binary/Blob.h"
+#include "engine/binary/Txn.h"
 #include "engine/program/Program.h"
 
 /// The files of a Program. Its IDs and field values must be within the hardware's limits.
 namespace sluice::binary {
 
-/// The sequence as a TXN. Fails if there is none.
+/// FullElf only for a Program that was read from such a TXN.
+Loader loaderOf(const Program &program);
+
+/// The sequence as a TXN for that loader. Fails if there is none.
 Result<Blob> exportSequence(const Program &program);
 
 /// The first configuration as a TXN. It has core programs only if it was read from a binary.
@@ -19,7 +22,8 @@ std::optional<Core> coreWithoutProgram(const Configuration &configuration);
 /// with.
 Result<void> checkSingleConfiguration(const Program &program);
 
-/// An xclbin of the first configuration. Fails if that has a core without a program.
+/// An xclbin of the first configuration. Fails if that has a core without a program, or is wider
+/// than a partition can be.
 Result<Blob> exportXclbin(const Program &program);
 
 /// Fails if a command writes outside the first `columns` columns, which an xclbin reserves.

@@ -24,8 +24,10 @@ struct Part {
   Commands commands;
   /// What a TXN's header claims.
   std::optional<Device> device;
-  /// These three are an xclbin's.
+  Loader loader = Loader::Xclbin;
+  /// The rest are an xclbin's.
   int columns = 0;
+  std::vector<std::string> kernels;
   std::string kernel;
   bool kernelWasGuessed = false;
 };
@@ -40,12 +42,24 @@ Result<Part> decodeXclbin(const BinaryFile &file, Part part) {
   const Result<Xclbin> xclbin = Xclbin::read(file.contents);
   if (!xclbin)
     return tl::unexpected(xclbin.error());
-  const std::size_t kernel = file.kernel.value_or(0);
-  if (kernel >= xclbin->kernels().size())
-    return fail(problem::badUsage, text("the xclbin has no kernel {0}", kernel));
+  for (const Xclbin::Kernel &each : xclbin->kernels())
+    part.kernels.push_back(onOneLine(each.name));
+  const std::size_t kernel =
+      std::visit(Overloaded{[](std::monostate) -> std::size_t { return 0; },
+                            [](std::size_t position) { return position; },
+                            [&](const std::string &name) -> std::size_t {
+                              return part.kernels.size() == 1
+                                         ? 0
+                                         : llvm::find(part.kernels, name) - part.kernels.begin();
+                            }},
+                 file.kernel);
+  if (kernel >= part.kernels.size())
+    return fail(problem::badUsage,
+                text("the xclbin has no such kernel, only {0}", llvm::join(part.kernels, ", ")));
   part.columns = xclbin->columns();
-  part.kernel = onOneLine(xclbin->kernels()[kernel].name);
-  part.kernelWasGuessed = !file.kernel && xclbin->kernels().size() > 1;
+  part.kernel = part.kernels[kernel];
+  part.kernelWasGuessed =
+      std::holds_alternative<std::monostate>(file.kernel) && part.kernels.size() > 1;
   return decodePdi(xclbin->pdi(kernel)).map([&](Commands commands) {
     part.commands = std::move(commands);
     return std::move(part);
@@ -61,7 +75,7 @@ Result<Part> decodePart(const BinaryFile &file) {
     return decodeXclbin(file, std::move(part));
   if (*format == Format::Txn)
     return decodeTxn(file.contents).map([&](Txn txn) {
-      return Part{*format, part.name, std::move(txn.commands), txn.device};
+      return Part{*format, part.name, std::move(txn.commands), txn.device, txn.loader};
     });
   return (*format == Format::Pdi ? decodePdi : decodeCdo)(file.contents)
       .map([&](Commands commands) { return Part{*format, part.name, std::move(commands)}; });
@@ -124,12 +138,14 @@ public:
       if (const Result<void> fits = *part ? widenDevice(**part) : Result<void>{}; !fits)
         return tl::unexpected(fits.error());
     m_program.device = {m_chip, std::max(m_columns, 1)};
+    std::vector<std::string> kernels =
+        configuration ? configuration->kernels : std::vector<std::string>();
     if (configuration)
       addConfiguration(std::move(*configuration));
     if (sequence)
       addSequence(std::move(*sequence), configuration.has_value());
     addBuffers();
-    return Imported{std::move(m_program), std::move(m_listing)};
+    return Imported{std::move(m_program), std::move(m_listing), std::move(kernels)};
   }
 
 private:
@@ -181,7 +197,8 @@ private:
         addLine(text("// Configuration for {0}, from the {1} {2}{3}", m_program.device, part.format,
                      part.name, part.kernel.empty() ? "" : ", kernel " + part.kernel));
     if (part.kernelWasGuessed)
-      notModelled(text("the xclbin has several kernels, and only {0} was read", part.kernel),
+      notModelled(text("this is the first of the xclbin's kernels {0}; choose one with --device",
+                       llvm::join(part.kernels, ", ")),
                   configuration.location);
 
     std::map<TileId, SourceLocation> started;
@@ -239,6 +256,12 @@ private:
       notModelled("the routes, locks and static BDs are not in this TXN: open it together with its "
                   "xclbin or PDI",
                   heading);
+    if (part.loader == Loader::FullElf)
+      m_program.problems.push_back(
+          {problem::fullElfPatches,
+           "this TXN patches buffer 5 or higher without adding 0x80000000, which is right in a "
+           "full ELF, but not with an xclbin",
+           heading});
     for (Command &command : part.commands) {
       command.location = addLine(describe(command));
       follow(command);

@@ -5,6 +5,7 @@
 
 #include <optional>
 #include <string>
+#include <variant>
 
 namespace sluice::binary {
 
@@ -20,9 +21,9 @@ struct BinaryFile {
   /// For messages and the listing's headings.
   std::string name;
   BlobView contents;
-  /// Which of Xclbin::kernels(). If an xclbin has several and this is empty, the first is read and
-  /// the verdict is undecided.
-  std::optional<std::size_t> kernel;
+  /// Which of Xclbin::kernels(): a position, or a name, which matters only where there are several.
+  /// If none of several is chosen, the first is read and the verdict is undecided.
+  std::variant<std::monostate, std::size_t, std::string> kernel;
 };
 
 struct Imported {
@@ -30,6 +31,8 @@ struct Imported {
   Program program;
   /// The disassembly, to which all of the Program's locations refer.
   std::string listing;
+  /// The names of an xclbin's kernels. The configuration has that of the one that was read.
+  std::vector<std::string> kernels;
 };
 
 /// Reads a configuration (xclbin, PDI, CDO or TXN), a sequence (TXN), or one of each in either

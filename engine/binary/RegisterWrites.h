@@ -2,12 +2,26 @@
 
 #include "engine/program/BdCodec.h"
 #include "engine/program/Command.h"
+#include "engine/target/Device.h"
 
 #include <llvm/ADT/STLExtras.h>
 
 namespace sluice::binary {
 
 inline constexpr std::uint32_t allBits = ~std::uint32_t{0};
+
+/// Holds the word with which an npu2 memtile's MM2S channel pads.
+inline Address padValueAddress(ChannelId channel) {
+  return addressOf(channel.tile, 0xA06E0U) + Words(channel.index);
+}
+
+inline bool holdsPadValue(Address address) {
+  const TileId tile = tileOf(address);
+  const int channels = resourcesOf(TileKind::Memtile).channelsPerDirection;
+  return tile.kind() == TileKind::Memtile &&
+         address >= padValueAddress({tile, Direction::MM2S, 0}) &&
+         address < padValueAddress({tile, Direction::MM2S, channels});
+}
 
 inline cmd::Write asWrite(const cmd::Push &push) {
   using Queue = reg::ChannelQueue;

@@ -52,13 +52,26 @@ constexpr std::uint32_t version10 = 0x0001;
 constexpr std::uint32_t npu1Generation = 3;
 constexpr std::array<std::uint32_t, 3> npu2Generations{4, 8, 9};
 
-/// A shim sees the host's memory this far up. The firmware adds it for the first five buffers only.
 constexpr std::uint64_t hostAperture = 0x8000'0000;
-constexpr int translatedArguments = 5;
+constexpr std::uint32_t translatedArguments = 5;
+
+/// What a patch adds to its offset.
+constexpr std::uint64_t apertureOf(std::uint32_t argument, Loader loader) {
+  return loader == Loader::Xclbin && argument >= translatedArguments ? hostAperture : 0;
+}
+
+using PatchWords = std::array<std::uint32_t, length::patch>;
+
+PatchWords patchWords(Address address, std::uint32_t argument, std::uint64_t offset) {
+  return {
+      raw(Opcode::Patch),  length::patch * bytesPerWord, 0, 0, 0, 0, raw(address), 0, argument, 0,
+      llvm::Lo_32(offset), llvm::Hi_32(offset)};
+}
 
 class Encoder {
 public:
-  explicit Encoder(Bytes size) : m_blob(size.count), m_end(length::header * bytesPerWord) {}
+  Encoder(Bytes size, Loader loader)
+      : m_loader(loader), m_blob(size.count), m_end(length::header * bytesPerWord) {}
 
   void operator()(const cmd::WriteBd &write) {
     const cmd::WriteBd::Sent sent = write.sent;
@@ -72,11 +85,9 @@ public:
       (*this)(cmd::PatchBd{write.tile, write.id, *write.bd->argument, write.bd->address});
   }
   void operator()(const cmd::PatchBd &patch) {
-    const std::uint64_t offset =
-        patch.offset.count + (raw(patch.argument) < translatedArguments ? 0 : hostAperture);
-    op(Opcode::Patch, length::patch * bytesPerWord, 0, 0, 0, 0,
-       addressOf(reg::BdWord{patch.tile, patch.id, 1}), 0, patch.argument, 0, llvm::Lo_32(offset),
-       llvm::Hi_32(offset));
+    append(patchWords(addressOf(reg::BdWord{patch.tile, patch.id, 1}), raw(patch.argument),
+                      patch.offset.count + apertureOf(raw(patch.argument), m_loader)));
+    ++m_operations;
   }
   void operator()(const cmd::Sync &sync) {
     const auto [tile, direction, index] = sync.channel;
@@ -135,6 +146,7 @@ private:
     store(m_blob, m_lastBlock + (length::blockHead - 1) * bytesPerWord, m_end - m_lastBlock);
   }
 
+  Loader m_loader;
   Blob m_blob;
   std::size_t m_end;
   std::size_t m_lastBlock = 0;
@@ -177,22 +189,15 @@ std::optional<Shape> shapeOf(Opcode code, bool compact) {
   }
 }
 
-Command decodePatch(WordView op) {
+/// Changes `loader` to FullElf if the patch lacks the aperture that it would need with an xclbin.
+Command decodePatch(WordView op, Loader &loader) {
   // Both lengths occur in files of version 1.0.
   WordList full(op.begin(), op.end());
-  if (op.size() < length::patch)
-    full = {raw(Opcode::Patch),
-            length::patch * bytesPerWord,
-            0,
-            0,
-            0,
-            0,
-            op[2],
-            0,
-            byte0.get(op[3]),
-            0,
-            op[4],
-            op[5]};
+  if (op.size() < length::patch) {
+    const PatchWords words =
+        patchWords(Address{op[2]}, byte0.get(op[3]), llvm::Make_64(op[5], op[4]));
+    full.assign(words.begin(), words.end());
+  }
   const Address address{full[6]};
   const std::uint32_t argument = full[8];
   std::uint64_t offset = llvm::Make_64(full[11], full[10]);
@@ -201,8 +206,9 @@ Command decodePatch(WordView op) {
   if (!word || word->tile.kind() != TileKind::Shim || word->word != 1 ||
       argument > byte0.maximum() || !llvm::isUInt<48>(offset))
     return {cmd::Verbatim{std::move(full)}};
-  if (argument >= translatedArguments && offset >= hostAperture)
-    offset -= hostAperture;
+  if (offset < apertureOf(argument, loader))
+    loader = Loader::FullElf;
+  offset -= apertureOf(argument, loader);
   return {cmd::PatchBd{word->tile, word->id, ArgumentIndex{static_cast<int>(argument)},
                        Bytes(static_cast<std::int64_t>(offset))}};
 }
@@ -215,7 +221,7 @@ Command decodeSync(WordView op) {
 }
 
 /// Tile coordinates in an operation's first two words are unreliable, so only addresses are used.
-Command decodeOperation(Opcode code, Shape shape, WordView op) {
+Command decodeOperation(Opcode code, Shape shape, WordView op, Loader &loader) {
   const Address address{op[shape.addressAt]};
   const WordView values = op.subspan(shape.valuesAt);
   switch (code) {
@@ -233,7 +239,7 @@ Command decodeOperation(Opcode code, Shape shape, WordView op) {
   case Opcode::Sync:
     return decodeSync(op);
   case Opcode::Patch:
-    return decodePatch(op);
+    return decodePatch(op, loader);
   default:
     return {cmd::Verbatim{{op.begin(), op.end()}}};
   }
@@ -251,7 +257,7 @@ Result<Device> decodeDevice(WordView header) {
                 std::clamp(static_cast<int>(byte0.get(header[1])), 1, widest)};
 }
 
-Result<Txn> decodeWords(WordView words) {
+Result<Txn> decodeWords(WordView words, Loader loader = Loader::Xclbin) {
   const auto bad = [](std::size_t word, const std::string &what) {
     return damaged("TXN", word * bytesPerWord, what);
   };
@@ -267,7 +273,7 @@ Result<Txn> decodeWords(WordView words) {
   if (words[3] > words.size_bytes())
     return bad(words.size(), text("the file ends, but its header promises {0} bytes", words[3]));
 
-  Txn txn{*device};
+  Txn txn{.device = *device, .loader = loader};
   const std::size_t end = words[3] / bytesPerWord;
   std::size_t at = length::header;
   for (std::uint32_t done = 0; done < words[2]; ++done) {
@@ -285,7 +291,11 @@ Result<Txn> decodeWords(WordView words) {
     if (bytes % bytesPerWord != 0 || bytes < shape->leastWords * bytesPerWord ||
         bytes > rest.size_bytes())
       return bad(at, text("an operation claims an impossible size of {0} bytes", bytes));
-    appendLifted(txn.commands, decodeOperation(code, *shape, rest.first(bytes / bytesPerWord)));
+    appendLifted(txn.commands,
+                 decodeOperation(code, *shape, rest.first(bytes / bytesPerWord), txn.loader));
+    // The patches so far were taken to hold the aperture.
+    if (txn.loader != loader)
+      return decodeWords(words, txn.loader);
     at += bytes / bytesPerWord;
   }
   if (at != end)
@@ -349,8 +359,8 @@ Bytes txnSize(const Commands &commands) {
   return size;
 }
 
-Blob encodeTxn(Device device, const Commands &commands) {
-  Encoder encoder(txnSize(commands));
+Blob encodeTxn(Device device, const Commands &commands, Loader loader) {
+  Encoder encoder(txnSize(commands), loader);
   for (const Command &command : commands)
     std::visit(encoder, command.action);
   return std::move(encoder).finish(device);
@@ -363,7 +373,8 @@ Result<Txn> decodeTxn(BlobView file) {
   for (llvm::StringRef rest = textOf(file); !rest.empty();) {
     const std::optional<std::uint32_t> word = takeHexWord(rest);
     if (!word) {
-      const auto line = std::ranges::count(file.first(file.size() - rest.size()), '\n') + 1;
+      const llvm::StringRef before = charsOf(file.first(file.size() - rest.size()));
+      const auto line = std::max(before.count('\n'), before.count('\r')) + 1;
       return fail(problem::badBinary, "expected a word of eight hexadecimal digits",
                   {static_cast<int>(line), 1});
     }
@@ -377,6 +388,32 @@ bool looksLikeTxn(BlobView file) {
     return false;
   const auto version = load<std::uint16_t>(file, 0);
   return version == version01 || version == version10 || isHexText(file);
+}
+
+cmd::Verbatim preemption(std::uint32_t level) {
+  return {{raw(Opcode::Preempt) | byte1.put(level)}};
+}
+
+std::optional<std::uint32_t> preemptionLevelOf(const cmd::Verbatim &verbatim) {
+  if (verbatim.words.size() != 1 || byte0.get(verbatim.words[0]) != raw(Opcode::Preempt))
+    return std::nullopt;
+  return byte1.get(verbatim.words[0]);
+}
+
+cmd::Verbatim createScratchpad(std::uint32_t usage, std::uint32_t size) {
+  return {{raw(Opcode::CreateScratchpad) | byte1.put(usage), size, 0, 0}};
+}
+
+cmd::Verbatim updateFromScratchpad(Address address, std::uint32_t parameter, std::uint32_t function,
+                                   std::uint32_t operand) {
+  return {{raw(Opcode::UpdateRegister) | byte1.put(parameter) | byte2.put(function), operand,
+           raw(address)}};
+}
+
+cmd::Verbatim patchOfRegister(Address address, ArgumentIndex argument, Bytes offset) {
+  const PatchWords words =
+      patchWords(address, raw(argument), offset.count + apertureOf(raw(argument), Loader::Xclbin));
+  return {{words.begin(), words.end()}};
 }
 
 bool isInert(const cmd::Verbatim &verbatim) {

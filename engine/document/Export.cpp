@@ -36,7 +36,8 @@ Result<std::string> sequenceOf(const Program &program, ExportOptions options) {
     return tl::unexpected(passes::whyNoSequence(program, problem::cannotExport));
   if (!options.optimize)
     return binary::exportSequence(program).map(asString);
-  return asString(binary::encodeTxn(program.device, binary::optimizedSequence(program)));
+  return asString(binary::encodeTxn(program.device, binary::optimizedSequence(program),
+                                    binary::loaderOf(program)));
 }
 
 Result<std::string> xclbinOf(const Snapshot &snapshot) {

@@ -73,8 +73,15 @@ private:
     std::vector<binary::BinaryFile> files{{source.path.filename(), binary::viewOf(source.bytes)}};
     if (source.companion)
       files.push_back({source.companion->path.filename(), binary::viewOf(source.companion->bytes)});
+    // Each kernel of an xclbin is a configuration, as each device of a module is.
+    if (const std::string &kernel = m_snapshot.options.device; !kernel.empty())
+      for (binary::BinaryFile &file : files)
+        file.kernel = kernel;
     return binary::importProgram(files).map([&](binary::Imported imported) {
       m_snapshot.listing = std::move(imported.listing);
+      for (std::string &kernel : imported.kernels)
+        m_snapshot.devices.push_back({std::move(kernel)});
+      m_snapshot.device = imported.program.configurations.front().name;
       // A binary declares no shapes, so a host buffer may be larger than what the sequence touches.
       for (Argument &argument : imported.program.arguments)
         argument.layout.shape.clear();
@@ -97,7 +104,7 @@ private:
       findKernels();
     if (m_detail == Detail::Full)
       outlineSource(m_parsed, m_snapshot);
-    if (verdictOf(m_parsed.problems) == Verdict::Invalid)
+    if (llvm::any_of(m_parsed.problems, std::mem_fn(&Problem::isError)))
       return takeFirstError();
 
     return passes::lower(*m_parsed.module, lowerOptionsOf(m_snapshot.options, m_settings.stop))

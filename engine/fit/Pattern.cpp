@@ -2,6 +2,7 @@
 
 #include "engine/program/Addressing.h"
 #include "engine/program/BdCodec.h"
+#include "engine/program/NumIters.h"
 #include "engine/target/BdFields.h"
 
 #include <llvm/ADT/SmallVector.h>
@@ -107,13 +108,24 @@ std::optional<Bd> withAxes(TileKind kind, Bd bd, Axes axes) {
   return bd;
 }
 
-/// Cuts the outermost axis into the longest parts that one BD can say.
+/// Unrolls repeats, and cuts the outermost axis into the longest parts that one BD can say.
 bool appendPieces(TileKind kind, const Bd &model, Block block, std::vector<Bd> &pieces) {
   if (pieces.size() >= maxPieces)
     return false;
   if (std::optional<Bd> whole = withAxes(kind, model, block.axes)) {
     whole->address += toBytes(block.offset);
     pieces.push_back(*whole);
+    return true;
+  }
+  NumIters iterations;
+  for (const Axis &axis : block.axes)
+    iterations.add({axis.size, axis.step.count});
+  if (iterations.innerRank() < block.axes.size()) {
+    block.axes.truncate(iterations.innerRank());
+    for (std::int64_t index = 0; index < iterations.count(); ++index)
+      if (!appendPieces(kind, model, {block.offset + Words(iterations.offsetOf(index)), block.axes},
+                        pieces))
+        return false;
     return true;
   }
   const Axis outer = block.axes.pop_back_val();

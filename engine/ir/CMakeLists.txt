@@ -27,7 +27,8 @@ endfunction()
 
 sluice_add_layer(ir mlir sluice_program MLIRIR MLIRParser
   MLIRAffineDialect MLIRArithDialect MLIRControlFlowDialect MLIRFuncDialect MLIRIndexDialect
-  MLIRMathDialect MLIRMemRefDialect MLIRSCFDialect MLIRUBDialect MLIRVectorDialect)
+  MLIRMathDialect MLIRMemRefDialect MLIRSCFDialect MLIRUBDialect MLIRVectorDialect
+  MLIRLinalgDialect MLIRComplexDialect MLIRTensorDialect)
 add_dependencies(sluice_ir sluice_ir_tablegen)
 # Generated code is not ours to warn about.
 target_include_directories(sluice_ir SYSTEM PUBLIC ${PROJECT_BINARY_DIR})

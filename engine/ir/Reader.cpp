@@ -142,27 +142,37 @@ public:
   }
 
   Result<void> run(const Survey &found) {
+    Problems earlier;
     if (found.dumps.size() > 1) {
       std::replace_if(
           &m_masked[m_start], &m_masked[found.dumps.back()], [](char c) { return c != '\n'; }, ' ');
-      m_source.problems.push_back(
+      earlier.push_back(
           {problem::severalDumps,
            text("the file holds {0} IR dumps; this one, the last, was read", found.dumps.size()),
            placeOf(m_text, found.dumps.back())});
     }
-    const bool needsMap =
-        m_options.mapSource || found.hasLocations || found.hasProperties || found.hasAliases;
     for (int attempt = 1;; ++attempt) {
-      auto parsed = parse(needsMap || !m_masks.empty());
-      if (parsed)
-        break;
-      Problem &error = parsed.error();
+      m_source.problems = earlier;
+      Result<void> done = readOnce(found);
+      if (done)
+        return done;
+      Problem &error = done.error();
       const std::size_t note =
           error.notes.empty() ? m_text.size() : offsetOf(error.notes.front().location);
       if (attempt == maxAttempts ||
           !m_masks.learn(*m_source.context, error, offsetOf(error.location), note))
-        return parsed;
+        return done;
     }
+  }
+
+private:
+  static constexpr StringRef bufferName = "input";
+
+  Result<void> readOnce(const Survey &found) {
+    const bool needsMap = m_options.mapSource || found.hasLocations || found.hasProperties ||
+                          found.hasAliases || !m_masks.empty();
+    if (Result<void> parsed = parse(needsMap); !parsed)
+      return parsed;
     if (m_state) {
       m_source.map.emplace(m_text.str(), m_masked.data(), *m_state, m_log);
       if (found.hasLocations)
@@ -172,9 +182,6 @@ public:
     }
     return check();
   }
-
-private:
-  static constexpr StringRef bufferName = "input";
 
   /// Runs a step that reports by diagnostics, and gives its first error.
   Result<void> attempt(llvm::function_ref<mlir::LogicalResult()> step) {
@@ -259,7 +266,9 @@ private:
           return isDesign ? mlir::WalkResult::interrupt() : mlir::WalkResult::advance();
         });
     if (!search.wasInterrupted())
-      return fail(problem::noDesign, "there is no aie.device or amdaie.workgroup in the file",
+      return fail(problem::noDesign,
+                  "there is no aie.device or amdaie.workgroup in the file; pass the IR that goes "
+                  "to aiecc, or a dump of IREE's after iree-amdaie-assign-packet-ids",
                   {1, 1});
     if (auto normalised = attempt([&] { return normalise(m_source, m_log, m_options.compiler); });
         !normalised)
@@ -283,12 +292,30 @@ private:
   std::optional<mlir::AsmParserState> m_state;
 };
 
+/// The text with a line feed for each carriage return that ends a line by itself, if it has one.
+std::optional<std::string> withLineFeeds(StringRef text) {
+  std::optional<std::string> changed;
+  for (std::size_t first = text.find('\r'); first != StringRef::npos;) {
+    const std::size_t end = std::min(text.find_first_not_of('\r', first), text.size());
+    if (!text.substr(end).starts_with("\n")) {
+      if (!changed)
+        changed = text.str();
+      changed->replace(first, end - first, end - first, '\n');
+    }
+    first = text.find('\r', end);
+  }
+  return changed;
+}
+
 Result<void> readInto(Source &source, StringRef text, const ReadOptions &options) {
   if (text.size() > maxTextBytes)
     return fail(problem::inputTooLarge,
                 sluice::text("the file is larger than {0} MiB, the most IR that Sluice reads",
                              maxTextBytes >> 20),
                 {1, 1});
+  const std::optional<std::string> relined = withLineFeeds(text);
+  if (relined)
+    text = *relined;
   const auto found = survey(text);
   if (!found)
     return tl::unexpected(found.error());

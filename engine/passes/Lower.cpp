@@ -4,6 +4,7 @@
 #include "engine/ir/aiex/CommandOps.h"
 #include "engine/ir/aiex/TaskOps.h"
 #include "engine/passes/amdaie/LowerAmdaie.h"
+#include "engine/passes/amdaie/UnpackInstructions.h"
 #include "engine/passes/fifo/LowerFifos.h"
 #include "engine/passes/lower/Allocation.h"
 #include "engine/passes/lower/Configuration.h"
@@ -24,8 +25,9 @@ namespace {
 Result<void> allocateDevice(aie::DeviceOp device, const LowerOptions &options, Problems &problems) {
   if (options.stop.stop_requested())
     return fail(problem::cancelled, "cancelled");
-  return placeTiles(device)
-      .and_then([&] { return lowerTraces(device); })
+  return unpackInstructions(device)
+      .and_then([&] { return placeTiles(device); })
+      .and_then([&] { return lowerTraces(device, problems); })
       .and_then([&] { return lowerScratchpad(device); })
       .and_then([&] { return lowerFifos(device); })
       .and_then([&] { return assignLockIds(device, problems); })

@@ -1,5 +1,6 @@
 #include "engine/passes/Passes.h"
 
+#include "engine/ir/Locations.h"
 #include "engine/ir/aiex/Dialect.h"
 #include "engine/passes/Lower.h"
 #include "engine/passes/StepPass.h"
@@ -44,9 +45,7 @@ private:
       signalPassFailure();
     }
     for (const Problem &found : problems) {
-      const mlir::Location location = locate(found.location);
-      mlir::InFlightDiagnostic diagnostic =
-          found.isError() ? mlir::emitError(location) : mlir::emitWarning(location);
+      mlir::InFlightDiagnostic diagnostic = ir::emitProblem(locate(found.location), found.kind);
       diagnostic << found.message;
       for (const Note &note : found.notes)
         diagnostic.attachNote(locate(note.location)) << note.message;

@@ -1,6 +1,7 @@
 #include "engine/program/BdCodec.h"
 
 #include "engine/program/BdValues.h"
+#include "engine/program/NumIters.h"
 #include "engine/program/ProblemKinds.h"
 #include "engine/target/Text.h"
 
@@ -181,8 +182,12 @@ std::optional<Problem> checkLimits(Chip chip, TileId tile, const Bd &bd) {
     if (!limits.contains(value) && !overflowId)
       found = Problem{problem::fieldOverLimit, describeExcess(tile, info, value, limits)};
   }
-  if (found)
-    found->tile = tile;
+  if (!found)
+    return found;
+  found->tile = tile;
+  if (const std::int64_t demand = numItersOf(bd).count(); demand > 1)
+    found->notes.push_back(
+        {text("no BD can repeat data, so this pattern takes {0} BDs (numIters)", demand)});
   return found;
 }
 

@@ -8,7 +8,8 @@ namespace sluice::code {
 
 CodeBuilder::CodeBuilder() { addBlock(); }
 
-std::shared_ptr<const CoreCode> CodeBuilder::finish() {
+std::shared_ptr<const CoreCode> CodeBuilder::finish(std::shared_ptr<const CoreCode> coarse) {
+  m_code.coarse = std::move(coarse);
   m_code.blocks[m_current].location = m_location;
   m_code.sortBlocks();
   for (const Reg storage : m_loadedFrom)

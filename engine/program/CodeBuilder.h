@@ -23,7 +23,7 @@ public:
   CodeBuilder();
 
   /// Ends the program at the current block, unless that has been ended. Call it last.
-  std::shared_ptr<const CoreCode> finish();
+  std::shared_ptr<const CoreCode> finish(std::shared_ptr<const CoreCode> coarse = nullptr);
 
   /// Of the instructions and branches that follow.
   void setLocation(SourceLocation location) { m_location = location; }

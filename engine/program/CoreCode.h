@@ -7,6 +7,7 @@
 #include <llvm/ADT/STLFunctionalExtras.h>
 
 #include <array>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -184,6 +185,9 @@ struct CoreCode {
   std::vector<code::Call> calls;
   /// Each continues "the core ...".
   std::vector<std::string> obstacles;
+  /// The same core with a call for each reduction of linalg, or null if it has none. Comparing two
+  /// schedules needs only a fingerprint of a product of matrices, which is far quicker to make.
+  std::shared_ptr<const CoreCode> coarse;
 
   /// Null unless `reg` is a constant.
   [[nodiscard]] const llvm::APInt *constantOf(code::Reg reg) const {

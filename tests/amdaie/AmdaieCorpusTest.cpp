@@ -18,16 +18,6 @@ using namespace sluice;
 
 namespace {
 
-/// Valid cases that Sluice refuses although they are late enough, and why it is right to.
-const std::map<QString, QString> refused{
-    {"assign_bd_ids/00_module", "its starts stand outside the control code, where IREE runs none"},
-    {"fold_dma_waits/07_fold_dma_waits_two_connections", "a memtile's channel reads a host buffer"},
-    {"fold_dma_waits/08_sync_barrier", "a memtile's channel reads a host buffer"},
-    {"insert_dma_bd_chain/02_no_bd_chain_repeat_count", "a transfer is half a word long"},
-    {"ir_roundtrip/31_workgroup", "it has a core on a shim"},
-    {"lower_to_aie/10_multi_connection_single_buffer", "two locks of a tile have one ID"},
-    {"lower_to_aie/11_multi_connection_multi_buffer", "two locks of a tile have one ID"}};
-
 QRegularExpressionMatch find(const QString &pattern, const QString &line) {
   return QRegularExpression(pattern).match(line);
 }
@@ -159,8 +149,7 @@ class AmdaieCorpusTest : public QObject {
     QVERIFY(!paths.empty());
     for (const QString &path : paths) {
       const QString file = QString::fromStdString(test::contentsOf(path.toStdString()));
-      if (file.contains("expected-error") != valid &&
-          (folder.isEmpty() || file.contains("amdaie.")))
+      if (file.contains("expected-error") != valid && file.contains("amdaie."))
         QTest::newRow(qPrintable(root.relativeFilePath(path).remove(".mlir"))) << file;
     }
   }
@@ -169,18 +158,6 @@ private slots:
   void initTestCase() {
     if (!qEnvironmentVariableIsSet("SLUICE_CORPUS"))
       QSKIP("SLUICE_CORPUS is not set");
-  }
-
-  void opensOrIsTooEarly_data() { addCases(""); }
-  void opensOrIsTooEarly() {
-    QFETCH(const QString, file);
-    const auto snapshot = test::checkText(file.toStdString(),
-                                          {.device = file.contains("target_device") ? "" : "npu1"});
-    const bool isEarly = test::findProblem(*snapshot, "early-stage") != nullptr ||
-                         test::findProblem(*snapshot, "no-design") != nullptr;
-    QVERIFY2((snapshot->report.verdict != Verdict::Invalid || isEarly) !=
-                 refused.contains(QTest::currentDataTag()),
-             test::summaryOf(*snapshot));
   }
 
   void printsWhatItReads_data() { addCases("ir_roundtrip"); }

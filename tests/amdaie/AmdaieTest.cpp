@@ -1,7 +1,10 @@
+#include "engine/binary/Export.h"
 #include "engine/document/HostBuffers.h"
 #include "engine/document/remedy/Remedy.h"
 #include "engine/passes/amdaie/AccessPattern.h"
 #include "tests/support/Support.h"
+
+#include <llvm/ADT/StringExtras.h>
 
 #include <QTest>
 
@@ -153,6 +156,23 @@ private slots:
     row("with a packet flow",
         replaced(fitting(), "{%compute_rx}) {is_packet_flow = false}",
                  "{%compute_rx}) {is_packet_flow = true, packet_id = 3 : ui8}"));
+    row("with one lock declared twice",
+        replaced(
+            fitting(), "%piece_free = amdaie.lock(%compute(0), 2)",
+            "%early = amdaie.lock(%compute(0), 0)\n%piece_free = amdaie.lock(%compute(0), 2)"));
+    const std::string ring = "%2 = amdaie.npu.circular_dma_cpy_nd %store([] [] [], [0] [256] [1])";
+    const std::string chain = R"( {
+          amdaie.use_lock(%sum_full, AcquireGreaterOrEqual(1))
+          amdaie.dma_bd(%sum0 : memref<256xi32, 2>)
+          amdaie.use_lock(%sum_free, Release(1))
+          amdaie.end
+        })";
+    row("with a start from before July 2025",
+        replaced(fitting(), ring, "amdaie.dma_start(%compute, MM2S, 0, repeat_count = 4)" + chain));
+    row("with a start outside the control code",
+        replaced(replaced(fitting(), ring, ""), "amdaie.controlcode",
+                 "amdaie.dma_start(%compute_tx)" + chain +
+                     " {repeat_count = 4 : i8}\namdaie.controlcode"));
     row("with a finite copy",
         replaced(fitting(), "%2 = amdaie.npu.circular_dma_cpy_nd %store([] [] [], [0] [256] [1])",
                  "amdaie.npu.half_dma_cpy_nd %store(%sums[0, 0] [4, 256] [0, 1] channel = "
@@ -166,6 +186,27 @@ private slots:
     QVERIFY2(snapshot->hasProgram && snapshot->report.verdict >= Verdict::Hazard,
              test::summaryOf(*snapshot));
     QVERIFY(sumsPieces(*snapshot, 1));
+  }
+
+  void runsItsInstructions() {
+    const auto original = test::checkText(fitting());
+    const binary::Blob txn = binary::exportSequence(original->program).value();
+    std::string dump = fitting();
+    for (const char *command :
+         {"%sent = ", "%received = ", "amdaie.npu.dma_wait", "amdaie.npu.dma_wait"})
+      dump = replaced(dump, std::string("  ") + command, "// ");
+    dump = replaced(dump, "}\n    return",
+                    "} {npu_instructions = dense_resource<words> : tensor<" +
+                        std::to_string(txn.size() / 4) + "xui32>}\n    return");
+    const auto elided = test::checkText(dump);
+    VERIFY_VERDICT(elided, Verdict::Undecided);
+    QVERIFY(test::findProblem(*elided, "not-modelled") != nullptr);
+
+    const auto whole =
+        test::checkText(dump + "{-# dialect_resources: {builtin: {words: \"0x04000000" +
+                        llvm::toHex(txn) + "\"}} #-}\n");
+    VERIFY_VERDICT(whole, Verdict::Completes);
+    QCOMPARE(binary::exportSequence(whole->program).value(), txn);
   }
 
   void namesTheFault_data() {

@@ -132,6 +132,15 @@ private slots:
     QCOMPARE(std::get<cmd::WriteBd>(decodeTxn(txn)->commands[1].action).bd->address.count, 64);
   }
 
+  void keepsThePatchesOfAFullElf() {
+    const Commands commands{writeBd(shim, 0, hostBd(5, 1))};
+    const Blob txn = encodeTxn({}, commands, Loader::FullElf);
+    QCOMPARE(wordsOf(txn)[4 + 22], 64U);
+    const Program program = importProgram({{{"sequence", txn}}})->program;
+    QCOMPARE(*exportSequence(program), txn);
+    QCOMPARE(encodeTxn({}, *program.sequence, Loader::Xclbin), encodeTxn({}, commands));
+  }
+
   void keepsOperationsThatItDoesNotModel() {
     const Blob txn = txnOf(0x100, {{5}, {0x83, 12, 7}, {0x90, 12, 1}, {0x00020008, 64, 1, 2}});
     QCOMPARE(bytesOf(encodeTxn({Chip::Npu1, 1}, decodeTxn(txn)->commands)), bytesOf(txn));
@@ -292,6 +301,34 @@ private slots:
     const Blob copy = *rewriteXclbin(*exportXclbin(old), copyThroughMemtile());
     const Program program = importBlobs({copy, *exportSequence(old)})->program;
     QVERIFY(analysis::check(program).report.verdict == Verdict::Completes);
+  }
+
+  void aKernelIsChosenByItsName() {
+    // The list of instances moves to the end of the file, where it can grow by a copy of its entry.
+    constexpr std::size_t fileSize = 304;
+    constexpr std::size_t entrySize = 80;
+    Blob file = *exportXclbin(Program{});
+    std::size_t header = 456;
+    while (load(file, header) != 8)
+      header += 40;
+    const auto list = BlobView(file).subspan(load(file, header + 24), 8 + entrySize);
+    Blob longer(list.begin(), list.end());
+    longer.insert(longer.end(), list.end() - entrySize, list.end());
+    longer[0] = 2;
+    longer[8 + entrySize + 16] = 'X';
+    binary::store(file, header + 24, file.size());
+    binary::store(file, header + 32, longer.size());
+    file.insert(file.end(), longer.begin(), longer.end());
+    binary::store(file, fileSize, file.size());
+
+    const Result<Imported> guessed = importProgram({{{"both", file}}});
+    QCOMPARE(errorOf(guessed), "");
+    QCOMPARE(guessed->kernels, (std::vector<std::string>{"MLIR_AIE", "XLIR_AIE"}));
+    QVERIFY(verdictOf(guessed->program.problems) == Verdict::Undecided);
+    const Program chosen = importProgram({{{"both", file, "XLIR_AIE"}}})->program;
+    QCOMPARE(chosen.configurations.front().name, "XLIR_AIE");
+    QVERIFY(chosen.problems.empty());
+    QVERIFY(!importProgram({{{"both", file, "other"}}}));
   }
 
   void anXclbinCannotHoldASecondConfiguration() {

@@ -47,7 +47,7 @@ class CoreStepsTest : public QObject {
       %low = memref.subview %b[0] [4] [1] : !B to memref<4xi32, strided<[1]>>
       %high = memref.subview %b[8] [4] [1] : !B to memref<4xi32, strided<[1], offset: 8>>
       linalg.copy ins(%low : memref<4xi32, strided<[1]>>) outs(%high : memref<4xi32, strided<[1], offset: 8>>))"
-                                               << "b:E0-4 b:E8-12 halt";
+                                               << "b:R0-4 b:W8-12 halt";
     QTest::newRow("an index that is data") << R"(%word = memref.load %c[%c0] : !B
       %i = arith.index_cast %word : i32 to index
       memref.store %w0, %b[%i] : !B)" << "b:W0-16 c:R0-1 halt";

@@ -245,6 +245,30 @@ private slots:
       %sum = arith.addi %v, %v : vector<2xi32>
       vector.store %sum, %b[%c1] : !B, vector<2xi32>
       memref.store %w3, %b[%c3] : !B)" << "4 ? ? 3";
+    QTest::newRow("a fill and a copy of linalg") << R"(linalg.fill ins(%w3 : i32) outs(%b : !B)
+      %from = memref.subview %a[5] [2] [3] : !B to memref<2xi32, strided<[3], offset: 5>>
+      %to = memref.subview %b[1] [2] [1] : !B to memref<2xi32, strided<[1], offset: 1>>
+      linalg.copy ins(%from : memref<2xi32, strided<[3], offset: 5>>) outs(%to : memref<2xi32, strided<[1], offset: 1>>))"
+                                                 << "3 5 8 3";
+    QTest::newRow("a product of matrices") << R"(linalg.fill ins(%w0 : i32) outs(%b : !B)
+      %m = memref.expand_shape %a [[0, 1]] output_shape [4, 4] : !B into memref<4x4xi32>
+      %p = memref.expand_shape %b [[0, 1]] output_shape [4, 4] : !B into memref<4x4xi32>
+      linalg.matmul ins(%m, %m : memref<4x4xi32>, memref<4x4xi32>) outs(%p : memref<4x4xi32>))"
+                                           << "56 62 68 74";
+    QTest::newRow("a generic op with its index") << R"(linalg.generic {
+          indexing_maps = [affine_map<(i) -> (15 - i)>, affine_map<(i) -> (i)>], iterator_types = ["parallel"]}
+          ins(%a : !B) outs(%b : !B) {
+      ^element(%in: i32, %out: i32):
+        %i = linalg.index 0 : index
+        %position = arith.index_cast %i : index to i32
+        %product = arith.muli %in, %position : i32
+        linalg.yield %product : i32
+      })" << "0 14 26 36";
+    QTest::newRow("linalg of another version") << R"(memref.store %w1, %b[%c0] : !B
+      linalg.elemwise_unary {fun = #linalg.unary_fn<abs>} ins(%a : !B) outs(%b : !B)
+      linalg.generic {indexing_maps = [], iterator_types = []} outs(%b : !B) {
+      }
+      memref.store %w2, %b[%c1] : !B)" << "? 2 ? ?";
     QTest::newRow("a branch on unknown data") << R"(
       scf.for %i = %c0 to %c4 step %c1 {
         memref.store %w1, %b[%i] : !B
@@ -312,6 +336,21 @@ private slots:
     QVERIFY(results[1] != results[0]);
     QCOMPARE(results[2], results[0]);
     QVERIFY(outputs("%w2", {1, 2})[0] != results[0]);
+  }
+
+  void aReductionIsOnlyFingerprintedForAComparison() {
+    const auto sumOf = [](sim::DataMode mode, std::int32_t first) {
+      Bench bench(R"(linalg.fill ins(%w0 : i32) outs(%b : !B)
+        %sum = memref.subview %b[0] [1] [1] : !B to memref<i32, strided<[]>>
+        linalg.dot ins(%a, %a : !B, !B) outs(%sum : memref<i32, strided<[]>>))",
+                  mode);
+      bench.fill("a", {first, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1});
+      bench.run();
+      return bench.words("b", 1);
+    };
+    QCOMPARE(sumOf(sim::DataMode::Exact, 3), "24");
+    QCOMPARE(sumOf(sim::DataMode::Exact, -3), "24");
+    QVERIFY(sumOf(sim::DataMode::Fingerprint, 3) != sumOf(sim::DataMode::Fingerprint, -3));
   }
 
   void streamsCarryValues() {

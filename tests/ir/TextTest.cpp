@@ -102,6 +102,7 @@ private slots:
     const std::string earlier = banner + august;
     const std::vector<std::string> variants{"\xEF\xBB\xBF" + march,
                                             everywhere(march, "\n", "\r\n"),
+                                            everywhere(march, "\n", "\r"),
                                             everywhere(march, "  ", "\t"),
                                             "// Größe: 64 \"Wörter\n" + march,
                                             "module {\n" + march + "}",
@@ -113,6 +114,14 @@ private slots:
                                                 "#here = loc(\"design.py\":3:1)\n"};
     for (const std::string &variant : variants)
       COMPARE_TEXT(printed(variant), printed(march));
+  }
+
+  void everyKindOfLineEndCountsOnce() {
+    for (const char *end : {"\n", "\r\n", "\r", "\r\r\n"}) {
+      const ir::Source source = ir::read(
+          everywhere("aie.device(npu1) {\n// \"\n\n  %t = aie.tile(9, 0)\n}\n", "\n", end));
+      QCOMPARE(source.problems.at(0).location, (SourceLocation{4, 8}));
+    }
   }
 
   void namesWhatIsNoDesign_data() {

@@ -1,3 +1,4 @@
+#include "engine/binary/Effects.h"
 #include "engine/passes/lower/Pattern.h"
 #include "engine/program/Addressing.h"
 #include "engine/program/BdCodec.h"
@@ -192,6 +193,121 @@ private slots:
     QCOMPARE(encodeBd({0, 1}, *write.bd)[1], (0x80000U + 4096) / 4);
     QVERIFY(summaryOf(*snapshot).contains("write {bd_id = 25 : i32}"));
     QVERIFY(summaryOf(*snapshot).contains("memory of its west neighbour"));
+  }
+
+  void bdsTakeIdsThatTheSequenceDraws() {
+    const SnapshotPtr snapshot = checkText(design("", R"(
+      %first = aiex.dma_bd_pool_pop(0, 0) partition [8, 16) : i32
+      %second = aiex.dma_bd_pool_pop(0, 0) partition [0, 16) id 3 : i32
+      %t = aiex.dma_configure_task_for @in {
+        aie.dma_bd(%a : memref<1048576xi32> offset = 0 len = 8) bd_id_val %first : i32
+        aie.next_bd ^next
+      ^next:
+        aie.dma_bd(%a : memref<1048576xi32> offset = 8 len = 8) bd_id_val %second : i32
+        aie.end
+      }
+      aiex.dma_free_task(%t)
+      aiex.dma_bd_pool_push(0, 0) partition [0, 16) bd_id %second : i32
+      %third = aiex.dma_bd_pool_pop(0, 0) partition [8, 16) : i32
+      %u = aiex.dma_configure_task_for @in {
+        aie.dma_bd(%a : memref<1048576xi32> offset = 0 len = 8) bd_id_val %third : i32
+        aie.end
+      })"));
+    const auto writes = inSequence<cmd::WriteBd>(snapshot);
+    QVERIFY2(idsOf(writes) == (std::vector{8, 3, 9}), summaryOf(*snapshot));
+    QCOMPARE(writes[0].bd->next, BdId{3});
+  }
+
+  void affineAndIndexOpsAreComputed() {
+    const SnapshotPtr snapshot = checkText(design("", R"(
+      %zero = index.constant 0
+      %one = index.constant 1
+      scf.for %i = %zero to %n step %one {
+        %row, %column = affine.delinearize_index %i into (2, 2) : index, index
+        %start = affine.apply affine_map<(r, c) -> (c * 100 + r * 10)>(%row, %column)
+        %clipped = affine.min affine_map<(s) -> (s, 105)>(%start)
+        %shifted = index.add %clipped, %one
+        %offset = index.casts %shifted : index to i64
+      )" + memcpyOf("[0, 0, 0, %offset][1, 1, 1, 4][0, 0, 0, 1]") +
+                                                          "}"),
+                                           {.scalars = {{ArgumentIndex{2}, 4}}});
+    std::vector<std::int64_t> offsets;
+    for (const cmd::WriteBd &write : inSequence<cmd::WriteBd>(snapshot))
+      offsets.push_back(toWords(write.bd->address).count);
+    QVERIFY2(offsets == (std::vector<std::int64_t>{1, 101, 11, 106}), summaryOf(*snapshot));
+  }
+
+  void aResetChainNeedsItsLocksOrAnotherStart() {
+    const auto frozenAfter = [](const std::string &commands) {
+      const std::string ir = design(R"(
+        %buffer = aie.buffer(%core) : memref<16xi32>
+        %free = aie.lock(%core, 0) {init = 1 : i32}
+        %full = aie.lock(%core, 1)
+        aie.mem(%core) {
+          aie.dma(S2MM, 0) [{
+            aie.use_lock(%free, AcquireGreaterEqual, 1)
+            aie.dma_bd(%buffer : memref<16xi32>)
+            aie.use_lock(%full, Release, 1)
+          }]
+          aie.end
+        })",
+                                    "aiex.dma_channel_reset(%core, S2MM, 0)\n" + commands);
+      const SnapshotPtr snapshot = checkText(ir);
+      const Problem *found = findProblem(*snapshot, "reset-not-rearmed");
+      return found != nullptr && found->location.line == lineOf(ir, "dma_channel_reset");
+    };
+    QVERIFY(frozenAfter(""));
+    QVERIFY(frozenAfter("aiex.set_lock(%free, 1)"));
+    QVERIFY(!frozenAfter("aiex.set_lock(%free, 1)\naiex.set_lock(%full, 0)"));
+    QVERIFY(
+        !frozenAfter("aiex.npu.push_queue(0, 2, S2MM : 0) {bd_id = 0 : i32, issue_token = false, "
+                     "repeat_count = 0 : i32}"));
+  }
+
+  void aPadValueIsPartOfTheConfiguration() {
+    const auto padding =
+        [](const std::string &value) {
+          return checkText(replaced(design(R"(%buffer = aie.buffer(%mem) : memref<16xi32>
+        aie.memtile_dma(%mem) {
+          aie.dma(MM2S, 1) {pad_value = )" + value +
+                                               R"( : i32} [{ aie.dma_bd(%buffer : memref<16xi32>) }]
+          aie.end
+        })",
+                                           ""),
+                                    "npu1", "npu2"))
+              ->program.configurations.front();
+        };
+    QVERIFY(!binary::compareEffects(padding("7"), padding("7")));
+    QVERIFY(binary::compareEffects(padding("7"), padding("0")));
+  }
+
+  void aStrideOfZeroIsToldItsDemand() {
+    const SnapshotPtr snapshot =
+        checkText(design("", memcpyOf("[0, 0, 0, 0][1, 3, 5, 8][0, 8, 0, 1]")));
+    const Problem *found = findProblem(*snapshot, "field-over-limit");
+    QVERIFY2(found != nullptr && !found->notes.empty(), summaryOf(*snapshot));
+    QVERIFY(found->notes.front().message.find("takes 15 BDs") != std::string::npos);
+  }
+
+  void anOldNpu1HasFiveColumns() {
+    const std::string old = R"(aie.device(npu1) {
+      %shim = aie.tile(4, 0)
+      aie.flow(%shim, DMA : 0, %shim, DMA : 0)
+      aie.shim_dma_allocation @in(MM2S, 0, 4)
+      aie.shim_dma_allocation @out(S2MM, 0, 4)
+      aiex.runtime_sequence(%a: memref<1048576xi32>) {
+        aiex.npu.dma_memcpy_nd(0, 0, %a[0, 0, 0, 8][1, 1, 1, 8][0, 0, 0, 1]) {id = 1 : i64, metadata = @out} : memref<1048576xi32>
+        aiex.npu.dma_memcpy_nd(0, 0, %a[0, 0, 0, 0][1, 1, 1, 8][0, 0, 0, 1]) {id = 0 : i64, metadata = @in} : memref<1048576xi32>
+        aiex.npu.dma_wait {symbol = @out}
+      }
+    })";
+    const SnapshotPtr snapshot = checkText(old);
+    VERIFY_VERDICT(snapshot, Verdict::Completes);
+    QCOMPARE(snapshot->program.device.columns, 5);
+    QVERIFY(findProblem(*snapshot, "five-columns") != nullptr);
+    VERIFY_VERDICT(checkText(replaced(old, "npu1", "npu1_4col")), Verdict::Invalid);
+    VERIFY_VERDICT(checkText(replaced(old, "(MM2S, 0, 4)", "(MM2S, 0, 0)")), Verdict::DoesNotFit);
+    VERIFY_VERDICT(checkText(design("%east = aie.tile(4, 2)", "")), Verdict::Invalid);
   }
 
   void loopsAndViewsFollowAScalarArgument() {

@@ -2,6 +2,7 @@
 
 #include "engine/analysis/Check.h"
 #include "engine/binary/Export.h"
+#include "engine/binary/Txn.h"
 #include "engine/binary/Xclbin.h"
 #include "engine/document/Export.h"
 #include "engine/document/Parsed.h"
@@ -243,9 +244,12 @@ Result<Outcome> run(const Design &design, const Request &request, const device::
     return cancelled();
 
   // An xclbin need not declare arguments after the last one that the sequence uses.
-  device::Job job{
-      std::move(xclbin->contents), xclbin->kernel, *binary::exportSequence(program), *inputs,
-      request.dispatches,          request.timeout};
+  device::Job job{std::move(xclbin->contents),
+                  xclbin->kernel,
+                  binary::encodeTxn(program.device, *program.sequence, binary::Loader::Xclbin),
+                  *inputs,
+                  request.dispatches,
+                  request.timeout};
   while (!job.buffers.empty() && !uses[job.buffers.size() - 1].read &&
          !uses[job.buffers.size() - 1].written)
     job.buffers.pop_back();

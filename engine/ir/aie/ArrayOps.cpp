@@ -2,6 +2,7 @@
 
 #include "engine/ir/Locations.h"
 #include "engine/ir/aie/Format.h"
+#include "engine/ir/aie/ParseLog.h"
 #include "engine/ir/rules/Rules.h"
 #include "engine/program/ProblemKinds.h"
 
@@ -28,7 +29,7 @@ constexpr Device npu1(int columns) { return {Chip::Npu1, columns}; }
 constexpr Device npu2(int columns) { return {Chip::Npu2, columns}; }
 
 /// By the number in generic form, as far as npu2_7col.
-constexpr std::array<DeviceName, 20> deviceNames{{{""},
+constexpr std::array<DeviceName, 21> deviceNames{{{""},
                                                   {"xcvc1902"},
                                                   {"xcve2302"},
                                                   {"xcve2802"},
@@ -47,7 +48,8 @@ constexpr std::array<DeviceName, 20> deviceNames{{{""},
                                                   {"npu1_4col", npu1(4), ir::Syntax::May2025},
                                                   {"npu4", npu2(8), ir::Syntax::Iree},
                                                   {"ipu", npu1(4), ir::Syntax::January2025},
-                                                  {"npu", npu1(4), ir::Syntax::January2025}}};
+                                                  {"npu", npu1(4), ir::Syntax::January2025},
+                                                  {"npu1", npu1(5)}}};
 
 std::int64_t deviceNumberOf(Device device) {
   return std::ranges::find(deviceNames, device, &DeviceName::device) - deviceNames.begin();
@@ -116,6 +118,8 @@ ParseResult DeviceOp::parse(OpAsmParser &parser, OperationState &state) {
   if (known == deviceNames.end() || !known->device)
     return refuseDevice(namePlace, name);
   markUntil(parser, known->until);
+  if (ParseLog *log = parser.getContext()->getLoadedDialect<AieDialect>()->parseLog)
+    log->namesFourColumns |= name == "npu1_4col";
   properties.device = literalAttr(parser.getContext(), deviceNumberOf(*known->device));
 
   (void)parser.parseOptionalSymbolName(properties.sym_name);
@@ -140,6 +144,15 @@ void DeviceOp::print(OpAsmPrinter &printer) {
 }
 
 Device DeviceOp::getTarget() { return *deviceNames[getDevice()].device; }
+
+bool DeviceOp::widenToFifthColumn() {
+  const bool usesIt = getTarget() == npu1(4) &&
+                      llvm::any_of(getBodyRegion().getOps<TileOp>(),
+                                   [](TileOp tile) { return constantOf(tile.getColAttr()) == 4; });
+  if (usesIt)
+    setDevice(deviceNumberOf(npu1(5)));
+  return usesIt;
+}
 
 mlir::LogicalResult DeviceOp::checkTarget(mlir::Location location, std::int64_t device) {
   if (device < 1 || device >= std::ssize(deviceNames))

@@ -17,6 +17,9 @@ def DeviceOp : AieOp<"device", [NativeOpTrait<"SymbolTable">, IsolatedFromAbove,
     Device getTarget();
     /// Reports a device that is not an NPU that Sluice knows.
     static mlir::LogicalResult checkTarget(mlir::Location location, std::int64_t device);
+    /// Until June 2025, and for IREE, `npu1` has five columns. Gives such a device the fifth if it
+    /// has a tile there, and returns whether it has.
+    bool widenToFifthColumn();
     /// Never empty after reading.
     llvm::StringRef getName() { return getSymName().value_or("main"); }
   }];

@@ -95,6 +95,18 @@ ParseResult parseKeywordBd(OpAsmParser &parser, OperationState &state, DmaBdOp::
   return success();
 }
 
+/// `bd_id_val %id : i32`, which may be left out.
+ParseResult parseRunTimeId(OpAsmParser &parser, OperationState &state, DmaBdOp::Properties &bd) {
+  if (!takes(parser, "bd_id_val"))
+    return success();
+  markSince(parser, Syntax::AfterAugust2026);
+  ++bd.operandSegmentSizes[Strides];
+  OpAsmParser::UnresolvedOperand id;
+  mlir::IntegerType type;
+  return failure(parser.parseOperand(id) || parser.parseColonType(type) ||
+                 parser.resolveOperand(id, parser.getBuilder().getI32Type(), state.operands));
+}
+
 /// Null for a linear transfer.
 DimensionsAttr dimensionsOf(DmaBdOp bd) {
   if (!bd.getStaticSizes() || bd.getStaticSizes()->empty())
@@ -237,7 +249,7 @@ ParseResult DmaBdOp::parse(OpAsmParser &parser, OperationState &state) {
       parser.resolveOperand(buffer, type, state.operands) ||
       (mlir::succeeded(parser.parseOptionalComma()) ? parsePositionalBd(parser, bd)
                                                     : parseKeywordBd(parser, state, bd)) ||
-      parser.parseRParen() || parseDictionary(parser, state))
+      parser.parseRParen() || parseRunTimeId(parser, state, bd) || parseDictionary(parser, state))
     return failure();
   if (state.attributes.get("len"))
     if (ParseLog *log = parser.getContext()->getLoadedDialect<AieDialect>()->parseLog)
@@ -261,6 +273,8 @@ void DmaBdOp::print(OpAsmPrinter &printer) {
       attributes.set("dimensions", dimensions);
   }
   printer << ')';
+  if (const Value id = getBdIdVal())
+    printer << " bd_id_val " << id << " : i32";
   printer.printOptionalAttrDict(attributes,
                                 {"operandSegmentSizes", "static_offset", "static_len",
                                  "static_sizes", "static_strides", "pad_dimensions", "pad_value",
@@ -277,6 +291,11 @@ mlir::LogicalResult DmaBdOp::verify() {
     return emitError() << "this BD needs as many strides as sizes, but has " << strides << " and "
                        << sizes;
   return success();
+}
+
+Value DmaBdOp::getBdIdVal() {
+  const mlir::OperandRange values = getLastValues();
+  return !values.empty() && values.back().getType().isInteger(32) ? values.back() : Value();
 }
 
 OpFoldResult DmaBdOp::getMixedOffset() {

@@ -53,9 +53,13 @@ def DmaBdOp : AieOp<"dma_bd", [AttrSizedOperandSegments, UsesBds],
   let description = [{
     `offset`, `len` and `dimensions` are how older generations store the static numbers. The
     reader moves them, so nothing else meets them.
+
+    Generic form has five groups of operands, so the last holds both the strides that are values
+    and then any run-time ID, which is the only i32 among them.
   }];
   let arguments = (ins AnyRankedOrUnrankedMemRef:$buffer, Optional<I32>:$dynamic_offset,
-    Optional<I32>:$dynamic_len, Variadic<I64>:$dynamic_sizes, Variadic<I64>:$dynamic_strides,
+    Optional<I32>:$dynamic_len, Variadic<I64>:$dynamic_sizes,
+    Variadic<AnyTypeOf<[I64, I32]>>:$last_values,
     OptionalAttr<Number>:$static_offset, OptionalAttr<Number>:$static_len,
     OptionalAttr<DenseI64ArrayAttr>:$static_sizes, OptionalAttr<DenseI64ArrayAttr>:$static_strides,
     OptionalAttr<PadsAttr>:$pad_dimensions, Zero<>:$pad_value, OptionalAttr<Number>:$bd_id,
@@ -66,6 +70,13 @@ def DmaBdOp : AieOp<"dma_bd", [AttrSizedOperandSegments, UsesBds],
   let hasCustomAssemblyFormat = 1;
   let hasVerifier = 1;
   let extraClassDeclaration = [{
+    /// Null unless the sequence gives the BD its ID.
+    mlir::Value getBdIdVal();
+    mlir::OperandRange getDynamicStrides() { return getLastValues().drop_back(getBdIdVal() ? 1 : 0); }
+    mlir::MutableOperandRange getDynamicStridesMutable() {
+      return getLastValuesMutable().slice(0, getDynamicStrides().size());
+    }
+
     /// 0 if none is written.
     mlir::OpFoldResult getMixedOffset();
     /// The whole buffer if none is written, and null if the buffer's size is unknown too.

@@ -12,8 +12,13 @@ using mlir::OpAsmPrinter;
 using mlir::ParseResult;
 using mlir::success;
 
-/// `[0, 32] []`.
+/// `[0, 32] []`. Until mid-2024 links had no offsets.
 ParseResult parseLinkOffsets(OpAsmParser &parser, ArrayAttr &source, ArrayAttr &destination) {
+  if (*parser.getCurrentLocation().getPointer() == ')') {
+    markUntil(parser, ir::Syntax::January2025);
+    source = destination = parser.getBuilder().getArrayAttr({});
+    return success();
+  }
   return failure(parser.parseAttribute(source) || parser.parseAttribute(destination));
 }
 
@@ -22,13 +27,17 @@ void printLinkOffsets(OpAsmPrinter &printer, mlir::Operation * /*op*/, ArrayAttr
   printer << source << ' ' << destination;
 }
 
-/// `%tile keyword DIMS`, where the dimensions may be left out.
+/// `%tile keyword DIMS`, where the dimensions may be left out. IREE's fork has the old keyword.
 ParseResult parseEnd(OpAsmParser &parser, mlir::OperationState &state, llvm::StringRef keyword,
-                     DimensionsAttr &dimensions) {
+                     llvm::StringRef oldKeyword, DimensionsAttr &dimensions) {
   dimensions = DimensionsAttr::get(parser.getContext(), {});
-  return failure(parseHandle(parser, state) ||
-                 (mlir::succeeded(parser.parseOptionalKeyword(keyword)) &&
-                  parser.parseCustomAttributeWithFallback(dimensions)));
+  if (parseHandle(parser, state))
+    return failure();
+  if (mlir::succeeded(parser.parseOptionalKeyword(oldKeyword)))
+    markUntil(parser, ir::Syntax::January2025);
+  else if (mlir::failed(parser.parseOptionalKeyword(keyword)))
+    return success();
+  return parser.parseCustomAttributeWithFallback(dimensions);
 }
 
 ParseResult parseDepth(OpAsmParser &parser, mlir::Attribute &depth) {
@@ -66,10 +75,10 @@ ParseResult FifoOp::parse(OpAsmParser &parser, mlir::OperationState &state) {
   auto &fifo = state.getOrAddProperties<Properties>();
   llvm::SmallVector<DimensionsAttr> consumers;
   const auto parseConsumer = [&] {
-    return parseEnd(parser, state, "dimensionsFromStream", consumers.emplace_back());
+    return parseEnd(parser, state, "dimensionsFromStream", "fromStream", consumers.emplace_back());
   };
   if (parser.parseSymbolName(fifo.sym_name) || parser.parseLParen() ||
-      parseEnd(parser, state, "dimensionsToStream", fifo.dimensionsToStream) ||
+      parseEnd(parser, state, "dimensionsToStream", "toStream", fifo.dimensionsToStream) ||
       parser.parseComma() ||
       parser.parseCommaSeparatedList(OpAsmParser::Delimiter::Braces, parseConsumer) ||
       parser.parseComma() || parseDepth(parser, fifo.elemNumber) || parser.parseRParen() ||

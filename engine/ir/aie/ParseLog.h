@@ -22,6 +22,8 @@ struct ParseLog {
   ir::Syntax newest = ir::Syntax::AfterAugust2026;
   /// IREE always writes a BD's length there, and mlir-aie seldom.
   bool lengthInDictionary = false;
+  /// A device is called `npu1_4col`, where plain `npu1` would have had five columns.
+  bool namesFourColumns = false;
 
   bool recordsFields = false;
   std::vector<FieldStart> fields;

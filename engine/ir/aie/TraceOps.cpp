@@ -45,7 +45,11 @@ ParseResult parseHostSettings(OpAsmParser &parser, mlir::NamedAttrList &settings
     else if (number)
       settings.set(key, number);
   }
-  return parser.parseOptionalAttrDict(settings);
+  const llvm::SMLoc start = parser.getCurrentLocation();
+  if (parser.parseOptionalAttrDict(settings))
+    return mlir::failure();
+  return mlir::OperationName(TraceHostConfigOp::getOperationName(), parser.getContext())
+      .verifyInherentAttrs(settings, [&] { return parser.emitError(start); });
 }
 
 void printHostSettings(OpAsmPrinter &printer, mlir::Operation * /*op*/,

@@ -27,6 +27,22 @@ OpFoldResult repeatCountOf(Task task) {
   return aie::literalAttr(task.getContext(), task.getRepeatCount());
 }
 
+/// `[0, 16)`.
+ParseResult parsePartition(OpAsmParser &parser, mlir::DenseI32ArrayAttr &partition) {
+  markSince(parser, ir::Syntax::AfterAugust2026);
+  std::array<std::int32_t, 2> bounds{};
+  if (parser.parseLSquare() || parser.parseInteger(bounds[0]) || parser.parseComma() ||
+      parser.parseInteger(bounds[1]) || parser.parseRParen())
+    return failure();
+  partition = parser.getBuilder().getDenseI32ArrayAttr(bounds);
+  return success();
+}
+
+void printPartition(OpAsmPrinter &printer, mlir::Operation * /*op*/,
+                    mlir::DenseI32ArrayAttr partition) {
+  printer << '[' << partition[0] << ", " << partition[1] << ')';
+}
+
 } // namespace
 
 void AiexDialect::addTaskOps() {

@@ -105,15 +105,26 @@ def StartBdChainForOp : AiexOp<"dma_start_bd_chain_for", [RunsBds]> {
   let assemblyFormat = "$symbol `(` $args `)` `:` `(` type($args) `)` `for` $alloc attr-dict";
 }
 
+defvar Partition = OptionalAttr<ConfinedAttr<DenseI32ArrayAttr, [DenseArrayCount<2>]>>;
+
 def BdPoolPopOp : AiexOp<"dma_bd_pool_pop", [UsesBds]> {
-  let arguments = (ins Number:$column, Number:$row);
+  let summary = "Takes a free BD ID: that one, or the lowest in [first, end) of the partition";
+  let arguments = (ins Number:$column, Number:$row, Partition:$partition,
+                       OptionalAttr<Number>:$id);
   let results = (outs I32:$result);
-  let assemblyFormat = "`(` $column `,` $row `)` attr-dict `:` type($result)";
+  let assemblyFormat = [{
+    `(` $column `,` $row `)` (`partition` custom<Partition>($partition)^)? (`id` $id^)? attr-dict
+    `:` type($result)
+  }];
 }
 
 def BdPoolPushOp : AiexOp<"dma_bd_pool_push", [UsesBds]> {
-  let arguments = (ins Number:$column, Number:$row, I32:$bd_id);
-  let assemblyFormat = "`(` $column `,` $row `)` `bd_id` $bd_id attr-dict `:` type($bd_id)";
+  let arguments = (ins Number:$column, Number:$row, Partition:$partition,
+                       I32:$bd_id);
+  let assemblyFormat = [{
+    `(` $column `,` $row `)` (`partition` custom<Partition>($partition)^)? `bd_id` $bd_id attr-dict
+    `:` type($bd_id)
+  }];
 }
 
 def ConfigureOp : AiexOp<"configure", [NoTerminator, SingleBlock]> {

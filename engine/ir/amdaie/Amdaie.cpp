@@ -66,70 +66,77 @@ ParseResult parseResultName(OpAsmParser &parser, mlir::StringAttr &name) {
 
 void printResultName(OpAsmPrinter & /*printer*/, Operation * /*op*/, mlir::StringAttr /*name*/) {}
 
-ParseResult parsePattern(OpAsmParser &parser, mlir::DenseI64ArrayAttr &pattern,
-                         llvm::SmallVectorImpl<OpAsmParser::UnresolvedOperand> &values,
-                         int firstField) {
+using Operands = llvm::SmallVectorImpl<OpAsmParser::UnresolvedOperand>;
+using Literals = mlir::DenseI64ArrayAttr;
+
+ParseResult parseList(OpAsmParser &parser, Literals &literals, Operands &values, ir::Field field,
+                      int firstField) {
   llvm::SmallVector<std::int64_t> numbers;
-  std::optional<int> rank;
-  for (const ir::Field field : {ir::Field::Offset, ir::Field::Size, ir::Field::Stride}) {
-    const llvm::SMLoc start = parser.getCurrentLocation();
-    int count = 0;
-    const auto parseNumber = [&]() -> ParseResult {
-      aie::markField(parser, field, firstField + count++);
-      OpAsmParser::UnresolvedOperand value;
-      const mlir::OptionalParseResult isValue = parser.parseOptionalOperand(value);
-      numbers.push_back(ShapedType::kDynamic);
-      if (!isValue.has_value())
-        return parser.parseInteger(numbers.back());
-      values.push_back(value);
-      return *isValue;
-    };
-    if (parser.parseCommaSeparatedList(OpAsmParser::Delimiter::Square, parseNumber))
-      return failure();
-    if (rank.value_or(count) != count)
-      return parser.emitError(start, "a pattern needs as many sizes and strides as offsets");
-    rank = count;
-  }
-  pattern = parser.getBuilder().getDenseI64ArrayAttr(numbers);
+  const auto parseNumber = [&]() -> ParseResult {
+    aie::markField(parser, field, firstField + static_cast<int>(numbers.size()));
+    OpAsmParser::UnresolvedOperand value;
+    const mlir::OptionalParseResult isValue = parser.parseOptionalOperand(value);
+    numbers.push_back(ShapedType::kDynamic);
+    if (!isValue.has_value())
+      return parser.parseInteger(numbers.back());
+    values.push_back(value);
+    return *isValue;
+  };
+  if (parser.parseCommaSeparatedList(OpAsmParser::Delimiter::Square, parseNumber))
+    return failure();
+  literals = parser.getBuilder().getDenseI64ArrayAttr(numbers);
   return success();
 }
 
-void printPattern(OpAsmPrinter &printer, Operation * /*op*/, mlir::DenseI64ArrayAttr pattern,
-                  mlir::OperandRange values, int /*firstField*/) {
-  const std::size_t rank = pattern.size() / 3;
-  auto value = values.begin();
-  for (std::size_t list = 0; list < 3; ++list) {
-    printer << (list == 0 ? "[" : " [");
-    llvm::interleaveComma(pattern.asArrayRef().slice(list * rank, rank), printer,
-                          [&](std::int64_t number) {
-                            if (ShapedType::isDynamic(number))
-                              printer << *value++;
-                            else
-                              printer << number;
-                          });
-    printer << ']';
-  }
+ParseResult parsePattern(OpAsmParser &parser, Literals &offsets, Operands &offsetValues,
+                         Literals &sizes, Operands &sizeValues, Literals &strides,
+                         Operands &strideValues, int firstField) {
+  return failure(parseList(parser, offsets, offsetValues, ir::Field::Offset, firstField) ||
+                 parseList(parser, sizes, sizeValues, ir::Field::Size, firstField) ||
+                 parseList(parser, strides, strideValues, ir::Field::Stride, firstField));
 }
 
-LogicalResult verifyPattern(Operation *op, mlir::DenseI64ArrayAttr pattern,
-                            mlir::ValueRange values) {
-  if (pattern.size() % 3 != 0)
-    return op->emitOpError("needs as many sizes and strides as offsets");
+void printPattern(OpAsmPrinter &printer, Operation * /*op*/, Literals offsets,
+                  mlir::ValueRange offsetValues, Literals sizes, mlir::ValueRange sizeValues,
+                  Literals strides, mlir::ValueRange strideValues, int /*firstField*/) {
+  aie::printNumberList(printer, offsets, offsetValues);
+  printer << ' ';
+  aie::printNumberList(printer, sizes, sizeValues);
+  printer << ' ';
+  aie::printNumberList(printer, strides, strideValues);
+}
+
+LogicalResult verifyPattern(Operation *op, const WrittenPattern &pattern) {
   const auto isNegative = [](std::int64_t number) {
     return ShapedType::isStatic(number) && number < 0;
   };
-  if (llvm::any_of(pattern.asArrayRef(), isNegative) || llvm::any_of(values, [](mlir::Value value) {
-        return aie::constantOf(value).value_or(0) < 0;
-      }))
-    return op->emitOpError("has a negative offset, size or stride");
-  return aie::verifyList(op, "pattern", pattern, values);
+  for (const auto [literals, values] : llvm::zip(pattern.literals, pattern.values)) {
+    if (literals.size() != pattern.literals.front().size())
+      return op->emitOpError("needs as many sizes and strides as offsets");
+    if (llvm::any_of(literals, isNegative) || llvm::any_of(values, [](mlir::Value value) {
+          return aie::constantOf(value).value_or(0) < 0;
+        }))
+      return op->emitOpError("has a negative offset, size or stride");
+    if (mlir::failed(
+            aie::verifyList(op, "pattern", Literals::get(op->getContext(), literals), values)))
+      return failure();
+  }
+  return success();
 }
 
 template <typename Op>
 LogicalResult verifyPatterns(Op op) {
-  return success(
-      mlir::succeeded(verifyPattern(op, op.getTargetPatternAttr(), op.getTargetValues())) &&
-      mlir::succeeded(verifyPattern(op, op.getSourcePatternAttr(), op.getSourceValues())));
+  return success(mlir::succeeded(verifyPattern(op, op.getTargetPattern())) &&
+                 mlir::succeeded(verifyPattern(op, op.getSourcePattern())));
+}
+
+/// `S2MM, 1, repeat_count = 2`, which follows the tile of a start from before July 2025.
+ParseResult parseOldChannel(OpAsmParser &parser, DmaStartOp::Properties &start) {
+  return failure(parseWord(parser, start.channel_dir, directions) || parser.parseComma() ||
+                 aie::parseNumber(parser, start.channel_index) ||
+                 (mlir::succeeded(parser.parseOptionalComma()) &&
+                  (parser.parseKeyword("repeat_count") || parser.parseEqual() ||
+                   aie::parseNumber(parser, start.repeat_count))));
 }
 
 ParseResult parseAsync(OpAsmParser &parser, mlir::Type &token) {
@@ -186,6 +193,36 @@ void printEndTypes(OpAsmPrinter &printer, Operation * /*op*/, mlir::Type target,
 
 } // namespace
 
+std::optional<Bundle> bundleOf(PortType type) {
+  constexpr std::array bundles{Bundle::Core,  Bundle::Dma,   Bundle::Control,
+                               Bundle::Fifo,  Bundle::South, Bundle::West,
+                               Bundle::North, Bundle::East,  Bundle::Trace};
+  return raw(type) < bundles.size() ? std::optional(bundles[raw(type)]) : std::nullopt;
+}
+
+ParseResult DmaStartOp::parse(OpAsmParser &parser, mlir::OperationState &state) {
+  const auto parseOperand = [&] { return aie::parseHandle(parser, state); };
+  const auto parseRest = [&] {
+    return *parser.getCurrentLocation().getPointer() == '{'
+               ? parser.parseCommaSeparatedList(OpAsmParser::Delimiter::Braces, parseOperand)
+               : parseOldChannel(parser, state.getOrAddProperties<Properties>());
+  };
+  state.addTypes(parser.getBuilder().getI1Type());
+  return failure(parser.parseLParen() || parseOperand() ||
+                 (mlir::succeeded(parser.parseOptionalComma()) && parseRest()) ||
+                 parser.parseRParen() || parser.parseRegion(*state.addRegion()) ||
+                 aie::parseDictionary(parser, state));
+}
+
+void DmaStartOp::print(OpAsmPrinter &printer) {
+  printer << '(' << getChannel();
+  if (!getConnections().empty())
+    printer << ", {" << getConnections() << '}';
+  printer << ") ";
+  printer.printRegion(getChain());
+  aie::printDictionary(printer, *this, {getRepeatCount() == 1 ? "repeat_count" : ""});
+}
+
 LogicalResult WorkgroupOp::verifyRegions() {
   if (!llvm::isa<ControlCodeOp>(getBody()->back()))
     return emitOpError("must end with amdaie.controlcode");
@@ -204,7 +241,7 @@ LogicalResult CircularCopyOp::verify() { return verifyPatterns(*this); }
 LogicalResult NpuCopyOp::verify() { return verifyPatterns(*this); }
 LogicalResult EarlyOnceCopyOp::verify() { return verifyPatterns(*this); }
 LogicalResult EarlyCircularCopyOp::verify() { return verifyPatterns(*this); }
-LogicalResult HalfCopyOp::verify() { return verifyPattern(*this, getPatternAttr(), getValues()); }
+LogicalResult HalfCopyOp::verify() { return verifyPattern(*this, getPattern()); }
 
 LogicalResult PushOp::verify() {
   if (getRepeatCount() < 1)

@@ -1,5 +1,6 @@
 // iree-amd-aie's dialect, from the stage at which it has workgroups. The ops of earlier stages are
 // here so that such a file can be told what it is. Copies and connections name their target first.
+// Attributes and groups of operands are those of IREE's generic form, so that it can be read.
 include "engine/ir/aie/Base.td"
 include "mlir/IR/AttrTypeBase.td"
 
@@ -47,6 +48,7 @@ def EndOp : AmdaieOp<"end", [Terminator], [OpBuilder<(ins), [{ (void)$_state; }]
 
 def WorkgroupOp : AmdaieOp<"workgroup", [SingleBlock]> {
   let summary = "One configuration of the array. It ends with its control code";
+  let arguments = (ins OptionalAttr<AnyAttr>:$npu_instructions, OptionalAttr<AnyAttr>:$ctrlpkt_sequence);
   let regions = (region SizedRegion<1>:$contents);
   let assemblyFormat = "$contents attr-dict";
   let hasRegionVerifier = 1;
@@ -72,19 +74,23 @@ def BufferOp : AmdaieOp<"buffer"> {
 }
 
 def LockOp : AmdaieOp<"lock"> {
-  let arguments = !con((ins Index:$tile, Number8:$id, OptionalAttr<Number8>:$init), Named);
+  let arguments = !con((ins Index:$tile, Number8:$value, OptionalAttr<Number8>:$init_value), Named);
   let results = (outs Index:$result);
-  let assemblyFormat = ResultName # "`(` $tile `(` $id `)` (`,` $init^)? `)` attr-dict";
+  let assemblyFormat = ResultName # "`(` $tile `(` $value `)` (`,` $init_value^)? `)` attr-dict";
 }
 
 def ChannelOp : AmdaieOp<"channel"> {
   let summary = "One port of a tile";
-  let arguments = (ins Index:$tile, Number:$index, KeywordAttr<"PortType", 12, "a port">:$port_type,
+  let arguments = (ins Index:$tile, Number:$value, KeywordAttr<"PortType", 12, "a port">:$port_type,
                        DirectionAttr:$direction);
   let results = (outs Index:$result);
   let assemblyFormat = [{
-    `(` $tile `,` $index `,` `port_type` `=` custom<Word>($port_type, "portTypes") `,`
+    `(` $tile `,` $value `,` `port_type` `=` custom<Word>($port_type, "portTypes") `,`
         `direction` `=` custom<Word>($direction, "directions") `)` attr-dict
+  }];
+  let extraClassDeclaration = [{
+    std::int64_t getIndex() { return getValue(); }
+    void setIndex(std::int64_t index) { setValue(index); }
   }];
 }
 
@@ -100,7 +106,8 @@ def FlowOp : AmdaieOp<"flow", [AttrSizedOperandSegments]> {
 def ConnectionOp : AmdaieOp<"connection", [AttrSizedOperandSegments]> {
   let summary = "Joins two fifos. Its channels and its flow are filled in by IREE's later passes";
   let arguments = !con((ins FifoType:$target, Variadic<Index>:$target_channels, FifoType:$source,
-                            Variadic<Index>:$source_channels, Optional<Index>:$flow), Named);
+                            Variadic<Index>:$source_channels, Optional<Index>:$flow,
+                            OptionalAttr<AnyAttr>:$connection_type), Named);
   let results = (outs Index:$result);
   let assemblyFormat = ResultName # [{
     `(` $target (` ` `{` $target_channels^ `}`)? `,` $source (` ` `{` $source_channels^ `}`)?
@@ -139,7 +146,8 @@ def PlaceholderOp : AmdaieOp<"logicalobjectfifo.placeholder"> {
 }
 
 def CoreOp : AmdaieOp<"core", [AttrSizedOperandSegments, SingleBlock]> {
-  let arguments = (ins Index:$tile, Variadic<Index>:$inputs, Variadic<Index>:$outputs);
+  let arguments = (ins Index:$tile, Variadic<Index>:$inputs, Variadic<Index>:$outputs,
+                       OptionalAttr<Number>:$stack_size, OptionalAttr<StrAttr>:$link_with);
   let results = (outs Index:$result);
   let regions = (region SizedRegion<1>:$contents);
   let assemblyFormat = [{
@@ -160,10 +168,10 @@ def AcquireOp : FifoUseOp<"logicalobjectfifo.acquire"> {
 def ReleaseOp : FifoUseOp<"logicalobjectfifo.release"> { let assemblyFormat = operandFormat; }
 
 def AccessOp : AmdaieOp<"logicalobjectfifo.access"> {
-  let arguments = (ins FifoType:$fifo, KeywordAttr<"int", 4, "a kind of access">:$access);
+  let arguments = (ins FifoType:$fifo, KeywordAttr<"int", 4, "a kind of access">:$access_type);
   let results = (outs AnyMemRef:$result);
   let assemblyFormat = [{
-    `(` $fifo `,` custom<Word>($access, "accesses") `)` attr-dict
+    `(` $fifo `,` custom<Word>($access_type, "accesses") `)` attr-dict
     `:` qualified(type($fifo)) `->` type($result)
   }];
 }
@@ -173,12 +181,12 @@ def UseLockOp : AmdaieOp<"use_lock", [],
       $_state.addOperands(lock);
       auto &properties = $_state.getOrAddProperties<Properties>();
       properties.action = $_builder.getI32IntegerAttr(static_cast<int>(action));
-      properties.amount = $_builder.getI32IntegerAttr(static_cast<int>(amount));
+      properties.value = $_builder.getI32IntegerAttr(static_cast<int>(amount));
     }]>]> {
   let arguments = (ins Index:$lock, KeywordAttr<"LockAction", 3, "a lock action">:$action,
-                       Number:$amount);
+                       Number:$value);
   let assemblyFormat = [{
-    `(` $lock `,` custom<Word>($action, "lockActions") `(` $amount `)` `)` attr-dict
+    `(` $lock `,` custom<Word>($action, "lockActions") `(` $value `)` `)` attr-dict
   }];
 }
 
@@ -198,13 +206,17 @@ def DmaStartOp : AmdaieOp<"dma_start", [RunsBds]> {
   let summary = "Queues the chain in its region, to run repeat_count times";
   let description = [{
     Nothing may branch to a region's first block, so that of a ring holds only a `next_bd`.
+
+    Until July 2025 the operand was a tile, and `channel_dir` and `channel_index` named the channel.
+    The reader gives such a start an `amdaie.channel`, so nothing else meets them.
   }];
   let arguments = (ins Index:$channel, Variadic<Index>:$connections,
                        DefaultValuedOptionalAttr<Number8, "1">:$repeat_count,
-                       Flag<>:$enable_out_of_order);
+                       Flag<>:$enable_out_of_order, OptionalAttr<DirectionAttr>:$channel_dir,
+                       OptionalAttr<Number>:$channel_index);
   let results = (outs I1:$result);
   let regions = (region MinSizedRegion<1>:$chain);
-  let assemblyFormat = "`(` $channel (`,` `{` $connections^ `}`)? `)` $chain attr-dict";
+  let hasCustomAssemblyFormat = 1;
   let extraClassDeclaration = [{
     /// IREE's eight bits hold counts from 128 on as negative numbers.
     std::int64_t getRuns() { return getRepeatCount() < 0 ? getRepeatCount() & 0xFF : getRepeatCount(); }
@@ -215,7 +227,7 @@ def DmaBdOp : AmdaieOp<"dma_bd", [UsesBds, HasParent<"DmaStartOp">]> {
   let summary = "One buffer descriptor. Numbers count elements";
   let arguments = (ins AnyStaticShapeMemRef:$buffer, Zero<>:$offset, OptionalAttr<Number>:$len,
                        OptionalAttr<DimensionsAttr>:$dimensions, OptionalAttr<Number>:$bd_id,
-                       OptionalAttr<Number>:$next_bd_id);
+                       OptionalAttr<Number>:$next_bd_id, OptionalAttr<Number>:$pad_value);
   let assemblyFormat = "`(` $buffer `:` type($buffer) `)` attr-dict";
 }
 
@@ -232,13 +244,39 @@ def NextBdOp : AmdaieOp<"next_bd", [Terminator, HasParent<"DmaStartOp">],
 
 //===-- Copies ----------------------------------------------------------------------------------===
 
-// A pattern is stored as its offsets, sizes and strides in one array, in which ShapedType::kDynamic
-// stands for the next of its values.
-defvar Patterns = (ins DenseI64ArrayAttr:$target_pattern, Variadic<Index>:$target_values,
-                       DenseI64ArrayAttr:$source_pattern, Variadic<Index>:$source_values);
+// The parts of an op that hold one pattern. `end` begins their names, and `End` their accessors'.
+class Strided<string end, string End, string firstField> {
+  dag arguments = !con(
+    !dag(ins, [Variadic<Index>, Variadic<Index>, Variadic<Index>],
+         [end # "offsets", end # "sizes", end # "strides"]),
+    !dag(ins, [DenseI64ArrayAttr, DenseI64ArrayAttr, DenseI64ArrayAttr],
+         [end # "static_offsets", end # "static_sizes", end # "static_strides"]));
+  string format = !subst("END_", end, [{
+    custom<Pattern>($END_static_offsets, $END_offsets, $END_static_sizes, $END_sizes,
+                    $END_static_strides, $END_strides, "}] # firstField # [{")
+  }]);
+  string accessors = !subst("END", End, [{
+    WrittenPattern getENDPattern() {
+      return {{getENDStaticOffsets(), getENDStaticSizes(), getENDStaticStrides()},
+              {getENDOffsets(), getENDSizes(), getENDStrides()}};
+    }
+    void clearENDPattern() {
+      setENDStaticOffsets({});
+      setENDStaticSizes({});
+      setENDStaticStrides({});
+      getENDOffsetsMutable().clear();
+      getENDSizesMutable().clear();
+      getENDStridesMutable().clear();
+    }
+  }]);
+}
+def TargetPattern : Strided<"target_", "Target", "0">;
+def SourcePattern : Strided<"source_", "Source", "sourceFieldIndex">;
+def OnlyPattern : Strided<"", "", "0">;
 
 class CopyOp<string mnemonic> : AmdaieOp<mnemonic, [AttrSizedOperandSegments, RunsBds]> {
   let hasVerifier = 1;
+  let extraClassDeclaration = !strconcat(TargetPattern.accessors, SourcePattern.accessors);
 }
 
 def CircularCopyOp : CopyOp<"npu.circular_dma_cpy_nd"> {
@@ -247,52 +285,51 @@ def CircularCopyOp : CopyOp<"npu.circular_dma_cpy_nd"> {
     Once its chains are built, `num_iters` holds the BDs that each buffer takes at the target and at
     the source, or 0 for an end on the host.
   }];
-  let arguments = !con((ins Index:$connection), Patterns,
+  let arguments = !con((ins Index:$connection), TargetPattern.arguments, SourcePattern.arguments,
                        (ins OptionalAttr<DenseI64ArrayAttr>:$num_iters));
   let results = (outs Index:$result);
-  let assemblyFormat = [{
-    $connection `(` custom<Pattern>($target_pattern, $target_values, "0") `,`
-                    custom<Pattern>($source_pattern, $source_values, "sourceFieldIndex") `)` attr-dict
-  }];
+  let assemblyFormat = !strconcat("$connection `(`", TargetPattern.format, "`,`",
+                                  SourcePattern.format, "`)` attr-dict");
 }
 
 def NpuCopyOp : CopyOp<"npu.dma_cpy_nd"> {
   let summary = "One transfer. An end that names no fifo uses the connection's";
-  let arguments = !con((ins Index:$connection, Optional<FifoType>:$target, Optional<Index>:$target_bd,
-                            Optional<FifoType>:$source, Optional<Index>:$source_bd), Patterns);
+  let arguments = !con((ins Index:$connection, Optional<FifoType>:$target), TargetPattern.arguments,
+                       (ins Optional<Index>:$target_bd, Optional<FifoType>:$source),
+                       SourcePattern.arguments, (ins Optional<Index>:$source_bd));
   let results = (outs Variadic<AnyToken>:$tokens);
-  let assemblyFormat = [{
+  let assemblyFormat = !strconcat([{
     `` custom<EndTokens>(type($tokens)) $connection `(`
-    ($target^)? `` custom<Pattern>($target_pattern, $target_values, "0")
-    (`bd_id` `=` $target_bd^)? `,` ($source^):(` `)? ``
-    custom<Pattern>($source_pattern, $source_values, "sourceFieldIndex")
+    ($target^)? `` }], TargetPattern.format, [{
+    (`bd_id` `=` $target_bd^)? `,` ($source^):(` `)? `` }], SourcePattern.format, [{
     (`bd_id` `=` $source_bd^)? `)` `` custom<AttributesWord>(ref($connection)) attr-dict
     `` custom<EndTypes>(type($target), type($source))
-  }];
+  }]);
 }
 
 def HalfCopyOp : CopyOp<"npu.half_dma_cpy_nd"> {
   let summary = "One end of a transfer. Of a chain of these, only the last is queued";
-  let arguments = (ins Index:$connection, FifoType:$fifo, DenseI64ArrayAttr:$pattern,
-                       Variadic<Index>:$values, Optional<Index>:$bd, Optional<Index>:$channel,
-                       Optional<Index>:$next_bd, Optional<Index>:$start_bd);
+  let arguments = !con((ins Index:$connection, FifoType:$fifo), OnlyPattern.arguments,
+                       (ins Optional<Index>:$bd, Optional<Index>:$channel, Optional<Index>:$next_bd,
+                            Optional<Index>:$start_bd));
+  let extraClassDeclaration = OnlyPattern.accessors;
   let results = (outs Optional<Token>:$token);
-  let assemblyFormat = [{
-    `` custom<Async>(type($token)) $connection `(` $fifo custom<Pattern>($pattern, $values, "0")
+  let assemblyFormat = !strconcat([{
+    `` custom<Async>(type($token)) $connection `(` $fifo }], OnlyPattern.format, [{
     (`bd_id` `=` $bd^)? (`channel` `=` $channel^)? (`next_bd` `=` $next_bd^)?
     (`start_bd` `=` $start_bd^)? `)` attr-dict `:` qualified(type($fifo))
-  }];
+  }]);
 }
 
 class EarlyCopyOp<string mnemonic> : CopyOp<mnemonic> {
   let summary = "A copy from before there is a workgroup";
-  let arguments = !con((ins FifoType:$target, FifoType:$source), Patterns);
+  let arguments = !con((ins FifoType:$target), TargetPattern.arguments, (ins FifoType:$source),
+                       SourcePattern.arguments);
   let results = (outs Index:$result);
-  let assemblyFormat = [{
-    `(` $target `` custom<Pattern>($target_pattern, $target_values, "0") `,`
-        $source `` custom<Pattern>($source_pattern, $source_values, "sourceFieldIndex")
+  let assemblyFormat = !strconcat([{
+    `(` $target `` }], TargetPattern.format, "`,` $source ``", SourcePattern.format, [{
     `)` attr-dict `:` `(` qualified(type($target)) `,` qualified(type($source)) `)`
-  }];
+  }]);
 }
 def EarlyOnceCopyOp : EarlyCopyOp<"dma_cpy_nd">;
 def EarlyCircularCopyOp : EarlyCopyOp<"circular_dma_cpy_nd">;

@@ -21,10 +21,11 @@ def TargetAttr : AttrDef<HalDialect, "Target"> {
 
 def VariantOp : LeanOp<HalDialect, "executable.variant", [NoTerminator, SingleBlock]> {
   let summary = "The code for one device";
-  let arguments = (ins OptionalAttr<StrAttr>:$visibility, SymbolNameAttr:$variant, TargetAttr:$target);
+  let arguments = (ins OptionalAttr<StrAttr>:$sym_visibility, SymbolNameAttr:$sym_name,
+                       TargetAttr:$target);
   let regions = (region AnyRegion:$contents);
   let assemblyFormat = [{
-    `` custom<Visibility>($visibility) $variant `target` `(` $target `)` attr-dict-with-keyword
+    `` custom<Visibility>($sym_visibility) $sym_name `target` `(` $target `)` attr-dict-with-keyword
     $contents
   }];
 }

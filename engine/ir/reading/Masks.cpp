@@ -14,6 +14,8 @@ namespace {
 using llvm::StringRef;
 
 constexpr std::size_t maxExpandedBytes = 1 << 20;
+/// A standard dialect lets no unregistered op have its name, nor may one have a known op's.
+constexpr StringRef unknownPrefix = "unknown.";
 
 bool isOpName(StringRef token) {
   return !token.empty() && llvm::isAlpha(token.front()) && token.contains('.');
@@ -146,7 +148,33 @@ bool Masks::learn(mlir::MLIRContext &context, Problem &error, std::size_t offset
     return correctType(error, offset, noteOffset);
   if (message.contains("not found for custom op") || message.contains("' is unknown"))
     return coverAll(context, error, offset);
+  if (message.contains("`sym_name` in property conversion"))
+    return quoteSymbolNames();
+  // linalg changes from one version of MLIR to the next, and its ops can be done without.
+  if (message.starts_with("'linalg."))
+    return coverEach(0, {}, unknownPrefix,
+                     [](StringRef name) { return name.starts_with("linalg."); });
+  // The newest mlir-aie has a stage whose cores name an endpoint, and no port.
+  if (message.starts_with("'aie.objectfifo.") && m_text.contains("aie.objectfifo.core_endpoint"))
+    return coverEach(0, {}, unknownPrefix, [](StringRef name) {
+      return name == "aie.objectfifo.acquire" || name == "aie.objectfifo.release";
+    });
   return false;
+}
+
+/// Until October 2025 an allocation's name was a reference: ` @name` becomes `"name"`.
+bool Masks::quoteSymbolNames() {
+  constexpr StringRef key = "sym_name = @";
+  bool found = false;
+  for (std::size_t at = m_masked.find(key); at != std::string::npos;
+       at = m_masked.find(key, at + 1)) {
+    const std::size_t sigil = at + key.size() - 1;
+    const std::string quoted =
+        '"' + slice(m_masked, tokenAt(m_masked, sigil)).drop_front().str() + '"';
+    std::ranges::copy(quoted, &m_masked[sigil - 1]);
+    found = true;
+  }
+  return found;
 }
 
 bool Masks::coverAll(mlir::MLIRContext &context, Problem &error, std::size_t offset) {
@@ -161,30 +189,37 @@ bool Masks::coverAll(mlir::MLIRContext &context, Problem &error, std::size_t off
     error.message += sluice::text("; did you mean '{0}'?", *meant);
     return false;
   }
-  // Cores use ops that vector and math have lost or gained since, and hal is known only in part.
-  if (!isOpName(name) ||
-      (isKnownDialect && !isOurs && !llvm::is_contained({"vector", "math", "hal"}, dialect)))
+  // Cores use ops that some dialects have lost or gained since, and hal is known only in part.
+  const bool changes =
+      llvm::is_contained({"vector", "math", "linalg", "tensor", "complex", "hal"}, dialect);
+  if (!isOpName(name) || (isKnownDialect && !isOurs && !changes))
     return false;
+  return coverEach(offset, refused, isKnownDialect && !isOurs ? unknownPrefix : "",
+                   [&](StringRef token) {
+                     return isKnownDialect ? token == name
+                                           : isOpName(token) && token.split('.').first == dialect;
+                   });
+}
 
-  // A standard dialect lets no unregistered op have its prefix.
-  const std::string prefix = isKnownDialect && !isOurs ? "unknown." : "";
+bool Masks::coverEach(std::size_t offset, ByteRange certain, StringRef prefix,
+                      llvm::function_ref<bool(StringRef)> matches) {
+  bool found = false;
   StringRef previous;
   StringRef beforePrevious;
   for (ByteRange range = tokenAt(m_masked, offset); range.size() != 0;
        range = tokenAt(m_masked, range.end)) {
     const StringRef token = slice(m_masked, range);
-    const bool matches =
-        isKnownDialect ? token == name : isOpName(token) && token.split('.').first == dialect;
-    const bool hasResults = previous == "=" && beforePrevious.starts_with("%");
-    if (range == refused ||
-        (matches && (hasResults || (previous != "," && startsLine(m_masked, range.begin))) &&
+    const bool hasResults = previous == "=" && (beforePrevious.starts_with("%"));
+    if (range == certain ||
+        (matches(token) && (hasResults || (previous != "," && startsLine(m_masked, range.begin))) &&
          slice(m_masked, tokenAt(m_masked, range.end)) != "=")) {
-      cover(range, prefix + token.str());
+      cover(range, (prefix + token).str());
       range.end = range.begin + 1;
+      found = true;
     }
     beforePrevious = std::exchange(previous, token);
   }
-  return true;
+  return found;
 }
 
 void Masks::cover(ByteRange name, const std::string &opName) {

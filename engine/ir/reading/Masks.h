@@ -64,6 +64,11 @@ private:
   };
 
   bool coverAll(mlir::MLIRContext &context, Problem &error, std::size_t offset);
+  /// Covers the op whose name is at `certain`, and those from `offset` on whose names match.
+  /// Returns whether there was one.
+  bool coverEach(std::size_t offset, ByteRange certain, llvm::StringRef prefix,
+                 llvm::function_ref<bool(llvm::StringRef)> matches);
+  bool quoteSymbolNames();
   void cover(ByteRange name, const std::string &opName);
   bool correctType(const Problem &error, std::size_t use, std::size_t definition);
   [[nodiscard]] std::string keyOf(const Mask &mask, std::size_t result) const;

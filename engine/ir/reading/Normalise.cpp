@@ -1,5 +1,6 @@
 #include "engine/ir/reading/Normalise.h"
 
+#include "engine/ir/Instructions.h"
 #include "engine/ir/Locations.h"
 #include "engine/ir/ProblemKinds.h"
 #include "engine/ir/aie/ArrayOps.h"
@@ -8,6 +9,7 @@
 #include "engine/ir/aie/Format.h"
 #include "engine/ir/aiex/CommandOps.h"
 #include "engine/ir/aiex/TaskOps.h"
+#include "engine/ir/amdaie/Amdaie.h"
 #include "engine/target/Text.h"
 
 #include <llvm/ADT/StringSet.h>
@@ -24,6 +26,15 @@ using mlir::Operation;
 /// Attributes of the newest generation that change what a transfer does.
 constexpr std::array<StringRef, 4> unmodelledAttributes{"length_parameter", "length_unit",
                                                         "length_granule", "out_of_order"};
+
+/// Properties of older generations and of IREE's fork that program nothing.
+constexpr std::array<StringRef, 4> idleProperties{"x", "y", "packet_ids", "symbol"};
+
+constexpr StringRef oldSequenceName = "aiex.runtime_sequence";
+
+/// In generic form, the number of npu1, and what is npu2 now and was `npu1_4col` until June 2025.
+constexpr std::int64_t npu1Number = 4;
+constexpr std::int64_t reusedDeviceNumber = 8;
 
 void rename(Operation *op, StringRef from, StringRef to) {
   if (const mlir::Attribute attribute = op->removeDiscardableAttr(from))
@@ -51,12 +62,13 @@ public:
 
   mlir::LogicalResult run(std::optional<Compiler> compiler) {
     m_source.module->walk<mlir::WalkOrder::PreOrder>([&](Operation *op) { visit(op); });
-    for (aie::DeviceOp device : m_devices)
-      if (device.getDeviceAttr() &&
-          mlir::failed(aie::DeviceOp::checkTarget(device.getLoc(), device.getDevice())))
+    for (const aie::DeviceOp device : m_devices)
+      if (mlir::failed(settleTarget(device)))
         return mlir::failure();
     if (mlir::failed(settleSyntax(compiler)))
       return mlir::failure();
+    if (m_isGenericIree)
+      m_source.module->walk([&](Operation *op) { renumberBundles(op); });
 
     giveNames(m_devices, "main");
     unwrapDevices();
@@ -71,9 +83,21 @@ public:
 private:
   void visit(Operation *op) {
     const StringRef dialect = op->getName().getDialectNamespace();
-    if (dialect != "aie" && dialect != "aiex")
+    if (dialect != "aie" && dialect != "aiex" && dialect != "amdaie")
       return;
     llvm::TypeSwitch<Operation *>(op)
+        .Case([&](amdaie::DmaStartOp start) { giveChannel(start); })
+        .Case([&](amdaie::WorkgroupOp) { checkInstructions(op); })
+        .Case([&](aie::TileOp tile) {
+          if (tile.getColAttr() && tile.getColAttr().getType().isInteger(8)) {
+            m_isGenericIree = true;
+            m_log.until(Syntax::Iree);
+          }
+        })
+        .Case([&](aiex::MemcpyOp) {
+          if (isSpelled(op, "x"))
+            m_log.until(Syntax::January2025);
+        })
         .Case([&](aie::DmaBdOp bd) { tidyBd(bd); })
         .Case([&](aiex::ConfigureTaskOp task) { countOperands(task); })
         .Case([&](aie::UseLockOp) { noteOperands(op->getNumOperands() > 1); })
@@ -116,9 +140,77 @@ private:
         })
         .Case([&](aie::DeviceOp device) {
           m_devices.push_back(device);
-          if (op->hasAttr("npu_instructions"))
+          if (op->hasAttr(instructionsAttribute))
             m_log.until(Syntax::Iree);
+          checkInstructions(op);
         });
+    if (op->getName().getStringRef() == oldSequenceName)
+      m_log.until(Syntax::September2025);
+    reportWhatIsUnmodelled(op);
+  }
+
+  /// Whether the text has this attribute in one of the op's dictionaries, as generic form does.
+  bool isSpelled(Operation *op, StringRef attribute) const {
+    return m_source.map && m_source.map->findAttribute(op, attribute);
+  }
+
+  void checkInstructions(Operation *op) {
+    const mlir::Attribute instructions = op->getAttr(instructionsAttribute);
+    if (instructions && bytesOfInstructions(instructions).empty())
+      m_source.problems.push_back(
+          {problem::notModelled,
+           "the sequence is in npu_instructions, whose words this dump leaves out; keep its "
+           "dialect_resources section, or pass a dump from before controlcode-to-transaction",
+           locationOf(op)});
+  }
+
+  static void giveChannel(amdaie::DmaStartOp start) {
+    if (!start.getChannelDirAttr() || !start.getChannelIndexAttr() || start->getNumOperands() != 1)
+      return;
+    mlir::OpBuilder builder(start);
+    auto channel = amdaie::ChannelOp::create(builder, start.getLoc(), builder.getIndexType(),
+                                             start->getOperands());
+    channel.setPortType(amdaie::PortType::Dma);
+    channel.setDirectionAttr(std::exchange(start.getProperties().channel_dir, nullptr));
+    channel.setValueAttr(std::exchange(start.getProperties().channel_index, nullptr));
+    start->setOperand(0, channel);
+  }
+
+  /// IREE's fork numbers the bundles as `amdaie` does its types of port.
+  void renumberBundles(Operation *op) const {
+    for (const StringRef name : {"bundle", "source_bundle", "dest_bundle"})
+      if (const auto number = aie::constantOf(op->getAttr(name)); number && isSpelled(op, name)) {
+        const auto bundle = llvm::isUInt<8>(*number)
+                                ? amdaie::bundleOf(static_cast<amdaie::PortType>(*number))
+                                : std::nullopt;
+        op->setAttr(name, bundle ? aie::bundleAttr(op->getContext(), *bundle)
+                                 : aie::literalAttr(op->getContext(), -1));
+      }
+  }
+
+  mlir::LogicalResult settleTarget(aie::DeviceOp device) {
+    if (!device.getDeviceAttr() || device->getNumRegions() != 1)
+      return mlir::success();
+    const bool mayBeOld = m_log.oldest <= Syntax::May2025 && m_log.newest <= Syntax::September2025;
+    // Devices have had names only since after they were numbered anew.
+    if (mayBeOld && isSpelled(device, "device") && !device.getSymName() &&
+        device.getDevice() >= reusedDeviceNumber) {
+      if (m_log.newest > Syntax::May2025)
+        return emitProblem(device.getLoc(), problem::unsupportedDevice)
+               << "mlir-aie numbered its devices anew in June 2025, and this file in generic form "
+                  "may be from before or after; print it in custom form, which names the device";
+      const bool hasFourColumns = device.getDevice() == reusedDeviceNumber;
+      m_log.namesFourColumns |= hasFourColumns;
+      device.setDevice(hasFourColumns ? npu1Number : device.getDevice() - 1);
+    }
+    if (mlir::failed(aie::DeviceOp::checkTarget(device.getLoc(), device.getDevice())))
+      return mlir::failure();
+    if (mayBeOld && !m_log.namesFourColumns && device.widenToFifthColumn())
+      m_log.until(Syntax::May2025);
+    return mlir::success();
+  }
+
+  void reportWhatIsUnmodelled(Operation *op) {
     // Lowering reports the unknown ops that it meets, but never looks at all of these.
     if (!op->isRegistered() && isConfiguration(op->getParentOp()) &&
         m_reported.insert(op->getName().getStringRef()).second)
@@ -130,7 +222,8 @@ private:
         reportUnmodelled(op, attribute.getName());
     if (m_source.map && op->isRegistered())
       for (const StringRef name : m_source.map->propertiesOf(op))
-        if (!llvm::is_contained(op->getName().getAttributeNames(), name))
+        if (!llvm::is_contained(op->getName().getAttributeNames(), name) &&
+            !llvm::is_contained(idleProperties, name))
           reportUnmodelled(op, name);
   }
 
@@ -229,6 +322,11 @@ private:
         giveTile(allocation);
       else if (auto function = llvm::dyn_cast<mlir::func::FuncOp>(op))
         makeSequence(function);
+      else if (op.getName().getStringRef() == oldSequenceName)
+        renameSequence(&op);
+      else if (auto link = llvm::dyn_cast<aie::FifoLinkOp>(op);
+               link && m_source.syntax <= Syntax::January2025)
+        giveOffsets(link);
     }
     for (auto global : llvm::make_early_inc_range(body.getOps<mlir::memref::GlobalOp>()))
       if (channelNames.contains(global.getSymNameAttr()))
@@ -255,6 +353,42 @@ private:
     allocation.removeColAttr();
   }
 
+  /// The branches of a link without offsets follow one another.
+  static void giveOffsets(aie::FifoLinkOp link) {
+    auto &lists = link.getProperties();
+    const auto fill = [&](mlir::ArrayAttr names, mlir::ArrayAttr &offsets) {
+      if (!names || names.size() < 2 || !offsets || !offsets.empty())
+        return;
+      llvm::SmallVector<std::int64_t> starts{0};
+      for (const mlir::Attribute name : names.getValue().drop_back()) {
+        const auto symbol = llvm::dyn_cast<mlir::FlatSymbolRefAttr>(name);
+        auto fifo = symbol ? mlir::SymbolTable::lookupNearestSymbolFrom<aie::FifoOp>(link, symbol)
+                           : nullptr;
+        const auto type = fifo && fifo.getElemTypeAttr()
+                              ? llvm::dyn_cast<aie::FifoType>(fifo.getElemTypeAttr().getValue())
+                              : nullptr;
+        if (!type || !aie::sizeOf(type.getElementType()))
+          return;
+        starts.push_back(starts.back() + type.getElementType().getNumElements());
+      }
+      offsets = mlir::Builder(link).getI64ArrayAttr(starts);
+    };
+    fill(lists.fifoIns, lists.src_offsets);
+    fill(lists.fifoOuts, lists.dst_offsets);
+  }
+
+  /// Only custom form is read under the old name.
+  void renameSequence(Operation *old) {
+    if (old->getNumRegions() != 1 || old->getNumResults() != 0)
+      return;
+    const auto properties =
+        llvm::dyn_cast_if_present<mlir::DictionaryAttr>(old->getPropertiesAsAttribute());
+    if (old->getRegion(0).empty())
+      old->getRegion(0).emplaceBlock();
+    replaceBySequence(old, properties ? properties.getAs<mlir::StringAttr>("sym_name")
+                                      : old->getAttrOfType<mlir::StringAttr>("sym_name"));
+  }
+
   /// Until mid-2024 a sequence was a function.
   void makeSequence(mlir::func::FuncOp function) {
     const auto isCommand = [](Operation &op) {
@@ -265,11 +399,15 @@ private:
         !llvm::isa<mlir::func::ReturnOp>(function.front().back()))
       return;
     erase(&function.front().back());
-    mlir::OpBuilder builder(function);
-    auto sequence = aie::RuntimeSequenceOp::create(builder, function.getLoc(), {}, {});
-    sequence.setSymNameAttr(function.getSymNameAttr());
-    sequence.getBodyRegion().takeBody(function.getBody());
-    replace(function, sequence);
+    replaceBySequence(function, function.getSymNameAttr());
+  }
+
+  void replaceBySequence(Operation *old, mlir::StringAttr name) {
+    mlir::OpBuilder builder(old);
+    auto sequence = aie::RuntimeSequenceOp::create(builder, old->getLoc(), {}, {});
+    sequence.setSymNameAttr(name);
+    sequence.getBodyRegion().takeBody(old->getRegion(0));
+    replace(old, sequence);
   }
 
   /// Moves all up to the last run that uses the configuration's handle into a region.
@@ -312,6 +450,7 @@ private:
   /// Starts and pushes whose repeat count is written.
   llvm::SmallVector<Operation *> m_repeats;
   llvm::StringSet<> m_reported;
+  bool m_isGenericIree = false;
 };
 
 } // namespace

@@ -49,14 +49,16 @@ ByteRange groupAt(llvm::StringRef text, std::size_t offset) {
   const std::size_t kind = first.size() == 1 ? llvm::StringRef("([{<").find(text[first.begin]) : 4;
   if (kind >= 4)
     return first;
-  const char opener = text[first.begin];
-  const char closer = ")]}>"[kind];
+  // The half-open range `[0, 16)` ends at a parenthesis, so square and round brackets count alike.
+  const bool isRound = kind < 2;
+  const llvm::StringRef openers = isRound ? "([" : llvm::StringRef("{<").substr(kind - 2, 1);
+  const llvm::StringRef closers = isRound ? ")]" : llvm::StringRef("}>").substr(kind - 2, 1);
   ByteRange token = first;
   for (int depth = 1; depth > 0 && token.size() != 0;) {
     token = tokenAt(text, token.end);
     if (token.size() == 1)
-      depth += static_cast<int>(text[token.begin] == opener) -
-               static_cast<int>(text[token.begin] == closer);
+      depth += static_cast<int>(openers.contains(text[token.begin])) -
+               static_cast<int>(closers.contains(text[token.begin]));
   }
   return {first.begin, token.end};
 }

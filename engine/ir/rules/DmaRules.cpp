@@ -1,5 +1,6 @@
 #include "engine/ir/aie/DmaOps.h"
 #include "engine/ir/aie/FifoOps.h"
+#include "engine/ir/aie/Format.h"
 #include "engine/ir/aiex/CommandOps.h"
 #include "engine/ir/aiex/ShorthandOps.h"
 #include "engine/ir/aiex/TaskOps.h"
@@ -91,6 +92,18 @@ void checkPattern(Checker &checker, aie::DmaBdOp bd, std::int64_t bits) {
       elements);
 }
 
+/// Dimensions that the tile lacks can be merged away only if the length stays within the pattern.
+void checkRank(Checker &checker, aie::DmaBdOp bd, TileKind kind, std::int64_t length) {
+  const auto sizes = bd.getMixedSizes();
+  double spanned = 1;
+  for (const mlir::OpFoldResult size : sizes)
+    spanned *= static_cast<double>(aie::constantOf(size).value_or(1));
+  checker.require(
+      std::ssize(sizes) <= resourcesOf(kind).dimensions || static_cast<double>(length) <= spanned,
+      bd, "a {0}'s BD has {1} dimensions; these {2} do not merge, as the length runs past them",
+      kind, resourcesOf(kind).dimensions, sizes.size());
+}
+
 void checkStaticBd(Checker &checker, aie::DmaBdOp bd, const Runner &runner) {
   Operation *buffer = bd.getBuffer().getDefiningOp();
   const auto offset = aie::constantOf(bd.getMixedOffset());
@@ -113,6 +126,8 @@ void checkStaticBd(Checker &checker, aie::DmaBdOp bd, const Runner &runner) {
                   bd, "this BD does not start at a whole word");
   checkPattern(checker, bd, bits);
   checkPadding(checker, bd, runner, *length);
+  checkRank(checker, bd, runner.kind, *length);
+  checker.require(!bd.getBdIdVal(), bd, "only a task's BD can have a run-time ID");
   checker.require(bd.getBurstLength() == 0 || runner.kind == TileKind::Shim, bd,
                   "only a shim's BDs have a burst length");
   if (const auto iteration = bd.getIteration()) {
@@ -143,7 +158,7 @@ void checkBdBlock(Checker &checker, Block &block, const std::optional<Runner> &r
       if (isStatic)
         checkStaticBd(checker, bd, *runner);
       else
-        checker.require(!bd.getIteration(), bd,
+        checker.require(!bd.getIteration() || aie::syntaxOf(bd) == Syntax::AfterAugust2026, bd,
                         "a task's BD has no iteration attribute; give it a fourth size and stride");
     } else if (auto use = llvm::dyn_cast<aie::UseLockOp>(op)) {
       checker.require(++lockUses[use.isRelease() ? 1 : 0] == 1, use, "a BD can {0} only one lock",

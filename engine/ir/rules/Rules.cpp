@@ -23,11 +23,6 @@ void checkScheme(Checker &checker, Operation *op, TileKind kind,
 }
 
 bool checkPlace(Checker &checker, Operation *op, std::int64_t column, std::int64_t row) {
-  if (checker.target == Device{Chip::Npu1, 4} && column == 4 &&
-      aie::syntaxOf(op) <= Syntax::May2025)
-    return checker.require(false, op,
-                           "this design uses the five columns that npu1 had until June 2025, "
-                           "and a partition has four; move it one column to the west");
   return checker.require(
       column >= 0 && column < checker.target.columns && row >= 0 && row < rowCount, op,
       "{0} has no tile ({1},{2}): its columns are 0 to {3} and its rows 0 to {4}", checker.target,
@@ -51,6 +46,12 @@ void checkBuffer(Checker &checker, aie::BufferOp buffer) {
       "a shim has no memory; use an aie.external_buffer or an argument of the sequence");
   checker.require(aie::elementBitsOf(buffer.getType()) > 0 && aie::sizeOf(buffer.getType()), buffer,
                   "this buffer's type has no size");
+  // A BD's offset can make up for the address, and is checked with it. A sequence's writes cannot.
+  checker.require(
+      aie::tileKindOf(buffer.getTile()) != TileKind::Memtile || !buffer.getAligned() ||
+          !buffer->use_empty() || buffer.getAddress().value_or(0) % bytesPerWord == 0,
+      buffer,
+      "a memtile's memory is reached in whole words, so this address must be a multiple of 4");
   if (const auto initial = buffer.getInitialValue(); initial && !checker.failed())
     checker.require(initial->getNumElements() == buffer.getType().getNumElements(), buffer,
                     "the initial value has {0} elements, and the buffer {1}",

@@ -84,18 +84,17 @@ void AccessPattern::fold(TileKind kind) {
   m_strides.assign(strides.rbegin(), strides.rend());
 }
 
-std::size_t AccessPattern::outerRank() const {
-  return m_strides.rend() - std::find(m_strides.rbegin(), m_strides.rend(), 0);
-}
-
-std::int64_t AccessPattern::numIters() const {
-  return llvm::product_of(llvm::ArrayRef(m_sizes).take_front(outerRank()));
+NumIters AccessPattern::iterations() const {
+  NumIters iterations;
+  for (const auto [size, stride] : llvm::reverse(llvm::zip(m_sizes, m_strides)))
+    iterations.add({size, stride});
+  return iterations;
 }
 
 AccessPattern AccessPattern::iteration(std::int64_t iteration) const {
-  AccessPattern part = inner(outerRank());
-  for (std::size_t dimension = outerRank(); dimension-- > 0; iteration /= m_sizes[dimension])
-    part.m_offset += iteration % m_sizes[dimension] * m_strides[dimension];
+  const NumIters all = iterations();
+  AccessPattern part = inner(m_sizes.size() - all.innerRank());
+  part.m_offset += all.offsetOf(iteration);
   return part;
 }
 

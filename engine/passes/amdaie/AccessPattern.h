@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/program/NumIters.h"
 #include "engine/target/Ids.h"
 
 #include <llvm/ADT/ArrayRef.h>
@@ -34,9 +35,8 @@ public:
   /// Drops dimensions of size 1, and merges adjoining ones as far as IREE does.
   void fold(TileKind kind);
 
-  /// How many BDs one buffer takes. No BD can repeat, so each index of the innermost dimension of
-  /// stride 0, and of those outside it, needs its own.
-  [[nodiscard]] std::int64_t numIters() const;
+  /// How many BDs one buffer takes.
+  [[nodiscard]] std::int64_t numIters() const { return iterations().count(); }
   /// What BD number `iteration` of those moves.
   [[nodiscard]] AccessPattern iteration(std::int64_t iteration) const;
   /// Without its `count` outermost dimensions.
@@ -44,7 +44,7 @@ public:
   [[nodiscard]] bool isLinear() const { return m_sizes.empty() || m_strides == List{1}; }
 
 private:
-  [[nodiscard]] std::size_t outerRank() const;
+  [[nodiscard]] NumIters iterations() const;
 
   bool m_blank = true;
   std::int64_t m_offset = 0;

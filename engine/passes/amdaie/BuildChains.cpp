@@ -40,7 +40,7 @@ private:
   Result<void> findJobs();
   Result<void> addJob(const CopyEnd &end);
   Result<void> build(Job &job);
-  void placeRing(Value channel, mlir::Location location);
+  void enterContainer(Value channel, mlir::Location location);
   void fill(DmaStartOp start, const Job &job, const FifoPart &part, bool isRing);
   void addBd(Value buffer, const AccessPattern &pattern, mlir::Location location);
   static void markBuilt(const Job &job);
@@ -61,6 +61,14 @@ Result<void> ChainBuilder::run() {
       m_containers[tileOf(op.getOperand(0))] = &op;
       op.walk([&](DmaStartOp start) { m_started.insert(channelOf(start.getChannel())); });
     }
+  // A start outside the control code can only be queued when the design is loaded.
+  for (DmaStartOp start : llvm::to_vector(m_workgroup.getOps<DmaStartOp>())) {
+    if (!start->use_empty())
+      return broken(start, "the result of a start cannot be used");
+    m_started.insert(channelOf(start.getChannel()));
+    enterContainer(start.getChannel(), start.getLoc());
+    start->moveBefore(m_builder.getInsertionBlock(), m_builder.getInsertionPoint());
+  }
   Result<void> result = findJobs();
   for (Job &job : m_jobs)
     result = result.and_then([&] { return build(job); });
@@ -137,7 +145,7 @@ Result<void> ChainBuilder::build(Job &job) {
 
     // The source of a copy is started before its target.
     if (isRing)
-      placeRing(channel, end.op->getLoc());
+      enterContainer(channel, end.op->getLoc());
     else if (end.direction == Direction::MM2S)
       m_builder.setInsertionPoint(end.op);
     else
@@ -153,7 +161,7 @@ Result<void> ChainBuilder::build(Job &job) {
   return {};
 }
 
-void ChainBuilder::placeRing(Value channel, mlir::Location location) {
+void ChainBuilder::enterContainer(Value channel, mlir::Location location) {
   Operation *&container = m_containers[tileOf(channel)];
   if (container == nullptr) {
     const Value tile = channel.getDefiningOp<ChannelOp>().getTile();
@@ -237,14 +245,11 @@ void ChainBuilder::markBuilt(const Job &job) {
     counts[isSource ? 1 : 0] = job.pattern.numIters();
     circular.setNumIters(counts);
   } else if (auto half = llvm::dyn_cast<HalfCopyOp>(job.end.op)) {
-    half.setPattern({});
-    half.getValuesMutable().clear();
+    half.clearPattern();
   } else if (auto copy = llvm::cast<NpuCopyOp>(job.end.op); isSource) {
-    copy.setSourcePattern({});
-    copy.getSourceValuesMutable().clear();
+    copy.clearSourcePattern();
   } else {
-    copy.setTargetPattern({});
-    copy.getTargetValuesMutable().clear();
+    copy.clearTargetPattern();
   }
 }
 

@@ -4,6 +4,7 @@
 #include "engine/ir/aiex/TaskOps.h"
 #include "engine/ir/amdaie/Hal.h"
 #include "engine/passes/amdaie/DeviceBuilder.h"
+#include "engine/passes/lower/Evaluator.h"
 #include "engine/program/Bd.h"
 #include "engine/program/ProblemKinds.h"
 #include "engine/target/BdFields.h"
@@ -52,7 +53,7 @@ public:
     code->walk([&](UseLockOp use) { locks.insert(use.getLock()); });
     for (const Value lock : locks)
       aiex::SetLockOp::create(m_builder, lock.getLoc(), m_device.convert(lock),
-                              narrow(lock.getDefiningOp<LockOp>().getInit().value_or(0)));
+                              narrow(lock.getDefiningOp<LockOp>().getInitValue().value_or(0)));
     return convert(*code.getBody());
   }
 
@@ -141,8 +142,9 @@ Result<void> ControlCodeConverter::convert(Operation *op) {
         if (!circular.getNumIters() && !llvm::all_of(endsOf(op), std::mem_fn(&CopyEnd::isHost)))
           result = broken(op, "this copy has no chains yet; run --amdaie-build-chains first");
       })
-      .Case<BdIdOp, TileOp, FromMemrefOp, BarrierOp, KeepConnectionOp, EndOp, hal::SubspanOp,
-            mlir::memref::AssumeAlignmentOp, scf::YieldOp, scf::InParallelOp>([](auto) {})
+      .Case<BdIdOp, TileOp, ChannelOp, FromMemrefOp, BarrierOp, KeepConnectionOp, EndOp,
+            hal::SubspanOp, mlir::memref::AssumeAlignmentOp, scf::YieldOp, scf::InParallelOp>(
+          [](auto) {})
       .Default([&](auto) { result = convertOther(op); });
   return result;
 }
@@ -172,17 +174,16 @@ Result<void> ControlCodeConverter::convertOther(Operation *op) {
     return fail(problem::notModelled,
                 text("{0} is not modelled in control code", op->getName().getStringRef()),
                 ir::locationOf(op));
-  llvm::SmallVector<mlir::Attribute> operands;
+  llvm::SmallVector<std::int64_t> operands;
   for (const Value operand : op->getOperands())
     if (const std::optional<std::int64_t> number = numberOf(operand))
-      operands.push_back(m_builder.getIntegerAttr(operand.getType(), *number));
+      operands.push_back(*number);
   for (const Value result : op->getResults())
     m_numbers.erase(result);
-  llvm::SmallVector<mlir::OpFoldResult> results;
-  if (operands.size() == op->getNumOperands() && mlir::succeeded(op->fold(operands, results)))
-    for (const auto [result, folded] : llvm::zip(op->getResults(), results))
-      if (const std::optional<std::int64_t> number = numberOf(folded))
-        m_numbers[result] = *number;
+  if (operands.size() == op->getNumOperands())
+    for (const auto [result, number] :
+         llvm::zip(op->getResults(), passes::foldNumbers(op, operands)))
+      m_numbers[result] = number;
   return {};
 }
 
@@ -257,9 +258,13 @@ Result<void> ControlCodeConverter::convertHostEnd(const CopyEnd &end) {
       pattern->sizes().size() == maxDimensions ? pattern->sizes()[0] : 1;
 
   const mlir::Location location = end.op->getLoc();
+  // IREE takes the tile from the BD's ID, and from the channel only its direction and number.
   auto port = end.channels.front().getDefiningOp<ChannelOp>();
-  const ChannelId channel = channelOf(port);
-  auto task = aiex::ConfigureTaskOp::create(m_builder, location, m_device.convert(port.getTile()),
+  auto id = end.bd.getDefiningOp<BdIdOp>();
+  const Value shim = id ? id.getTile() : port.getTile();
+  ChannelId channel = channelOf(port);
+  channel.tile = tileOf(shim);
+  auto task = aiex::ConfigureTaskOp::create(m_builder, location, m_device.convert(shim),
                                             channel.direction, channel.index);
   auto inside = OpBuilder::atBlockEnd(&task.getBody().emplaceBlock());
   auto bd = aie::DmaBdOp::create(inside, location, *buffer, pattern->offset(),
@@ -391,12 +396,14 @@ Result<void> ControlCodeConverter::convertWriteBd(WriteBdOp op) {
 } // namespace
 
 Result<void> convertControlCode(ControlCodeOp code, llvm::StringRef name, DeviceBuilder &device) {
-  // IREE has moved the commands into a TXN. What is left would complete without doing anything.
-  if (code->getParentOp()->hasAttr("npu_instructions"))
-    return {};
   OpBuilder builder = device.atEnd();
   auto sequence = aie::RuntimeSequenceOp::create(builder, code.getLoc(), {}, {});
   sequence.setSymName(name);
+  // IREE has moved the commands into a TXN, which is to fill the sequence.
+  if (code.getParentOp().getNpuInstructions()) {
+    sequence.getBodyRegion().emplaceBlock();
+    return {};
+  }
   return ControlCodeConverter(sequence, device).run(code);
 }
 

@@ -170,6 +170,9 @@ Result<void> convertCore(CoreOp core, DeviceBuilder &device) {
   OpBuilder builder = device.atEnd();
   auto converted = aie::CoreOp::create(builder, core.getLoc(), builder.getIndexType(), tile,
                                        core->getDiscardableAttrDictionary().getValue());
+  converted.setLinkWithAttr(core.getLinkWithAttr());
+  if (core.getStackSize())
+    converted.setStackSizeAttr(core.getStackSizeAttr());
   mlir::IRMapping mapping;
   core.getContents().cloneInto(&converted.getBody(), mapping);
   return CoreConverter(converted, tileOf(core.getTile()), device).run();

@@ -25,13 +25,16 @@ public:
   void convertUseLock(UseLockOp op, mlir::OpBuilder &builder);
 
 private:
+  mlir::OpBuilder afterDeclarations();
   mlir::Value convertTile(TileOp op);
+  mlir::Value convertLock(LockOp op);
   Result<void> convertInChain(mlir::Operation *op, mlir::OpBuilder &builder);
 
   aie::DeviceOp m_device;
   /// After the tiles, buffers and locks so far.
   mlir::Operation *m_lastDeclaration = nullptr;
   std::map<TileId, aie::TileOp> m_tiles;
+  std::map<std::pair<TileId, std::int64_t>, aie::LockOp> m_locks;
   mlir::IRMapping m_values;
 };
 

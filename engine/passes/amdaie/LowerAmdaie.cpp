@@ -1,11 +1,13 @@
 #include "engine/passes/amdaie/LowerAmdaie.h"
 
+#include "engine/ir/Instructions.h"
 #include "engine/ir/Locations.h"
 #include "engine/ir/aie/DmaOps.h"
 #include "engine/ir/aiex/Dialect.h"
 #include "engine/ir/amdaie/Hal.h"
 #include "engine/passes/StepPass.h"
 #include "engine/passes/amdaie/DeviceBuilder.h"
+#include "engine/passes/amdaie/UnpackInstructions.h"
 #include "engine/program/ProblemKinds.h"
 #include "engine/target/Text.h"
 
@@ -58,13 +60,11 @@ std::string targetOf(WorkgroupOp workgroup) {
 }
 
 Result<Port> portOf(Value channel) {
-  constexpr std::array bundles{Bundle::Core,  Bundle::Dma,   Bundle::Control,
-                               Bundle::Fifo,  Bundle::South, Bundle::West,
-                               Bundle::North, Bundle::East,  Bundle::Trace};
   auto op = channel.getDefiningOp<ChannelOp>();
-  if (raw(op.getPortType()) >= bundles.size())
+  const std::optional<Bundle> bundle = bundleOf(op.getPortType());
+  if (!bundle)
     return broken(op, "no NPU has a port of this type");
-  return Port{bundles[raw(op.getPortType())], static_cast<int>(op.getIndex())};
+  return Port{*bundle, static_cast<int>(op.getIndex())};
 }
 
 /// Converts the ops that stand directly in a workgroup.
@@ -215,32 +215,48 @@ Value DeviceBuilder::convert(Value value) {
   if (auto tile = llvm::dyn_cast<TileOp>(op))
     return convertTile(tile);
 
-  const Value tile = convert(op->getOperand(0));
-  OpBuilder builder(m_device.getContext());
-  builder.setInsertionPointAfter(m_lastDeclaration);
-  if (auto buffer = llvm::dyn_cast<BufferOp>(op)) {
-    auto converted =
-        aie::BufferOp::create(builder, namedLike(buffer.getResultName(), op->getLoc()),
-                              buffer.getType(), tile, buffer.getSymName().value_or(""));
-    converted.setAddress(buffer.getAddress());
-    converted.setMemBank(buffer.getMemBank());
-    m_lastDeclaration = converted;
-  } else {
-    auto lock = llvm::cast<LockOp>(op);
-    m_lastDeclaration = aie::LockOp::create(builder, namedLike(lock.getResultName(), op->getLoc()),
-                                            tile, lock.getId(), lock.getInit().value_or(0), "");
+  if (auto lock = llvm::dyn_cast<LockOp>(op))
+    return convertLock(lock);
+
+  auto buffer = llvm::cast<BufferOp>(op);
+  const Value tile = convert(buffer.getTile());
+  OpBuilder builder = afterDeclarations();
+  auto converted = aie::BufferOp::create(builder, namedLike(buffer.getResultName(), op->getLoc()),
+                                         buffer.getType(), tile, buffer.getSymName().value_or(""));
+  converted.setAddress(buffer.getAddress());
+  converted.setMemBank(buffer.getMemBank());
+  m_lastDeclaration = converted;
+  m_values.map(value, converted.getResult());
+  return converted;
+}
+
+OpBuilder DeviceBuilder::afterDeclarations() {
+  auto builder = OpBuilder::atBlockBegin(m_device.getBody());
+  if (m_lastDeclaration != nullptr)
+    builder.setInsertionPointAfter(m_lastDeclaration);
+  return builder;
+}
+
+/// Declarations with one ID are one lock of the hardware, which keeps the last initial value.
+Value DeviceBuilder::convertLock(LockOp op) {
+  const Value tile = convert(op.getTile());
+  aie::LockOp &lock = m_locks[{tileOf(op), op.getValue()}];
+  if (!lock) {
+    OpBuilder builder = afterDeclarations();
+    m_lastDeclaration = lock = aie::LockOp::create(
+        builder, namedLike(op.getResultName(), op.getLoc()), tile, op.getValue(), 0, "");
   }
-  m_values.map(value, m_lastDeclaration->getResult(0));
-  return m_lastDeclaration->getResult(0);
+  if (const std::optional<std::int64_t> initial = op.getInitValue())
+    lock.setInit(*initial);
+  m_values.map(op.getResult(), lock.getResult());
+  return lock;
 }
 
 /// A workgroup may declare a tile more than once.
 Value DeviceBuilder::convertTile(TileOp op) {
   aie::TileOp &tile = m_tiles[tileOf(op)];
   if (!tile) {
-    auto builder = OpBuilder::atBlockBegin(m_device.getBody());
-    if (m_lastDeclaration != nullptr)
-      builder.setInsertionPointAfter(m_lastDeclaration);
+    OpBuilder builder = afterDeclarations();
     m_lastDeclaration = tile = aie::TileOp::create(builder, op.getLoc(), tileOf(op));
   }
   copyMarks(op, tile);
@@ -252,7 +268,7 @@ void DeviceBuilder::convertUseLock(UseLockOp op, OpBuilder &builder) {
   constexpr std::array actions{aie::LockAction::Acquire, aie::LockAction::AcquireGreaterEqual,
                                aie::LockAction::Release};
   aie::UseLockOp::create(builder, op.getLoc(), convert(op.getLock()), actions[raw(op.getAction())],
-                         op.getAmount());
+                         op.getValue());
 }
 
 Result<Block *> DeviceBuilder::convertChain(DmaStartOp start, mlir::Region &into, Block *end) {
@@ -346,10 +362,17 @@ Result<void> convertAmdaieToAie(mlir::ModuleOp module, std::string_view target) 
     auto builder = OpBuilder::atBlockEnd(module.getBody());
     auto converted = aie::DeviceOp::create(builder, workgroup.getLoc(), *device, name);
     copyMarks(workgroup, converted);
-    if (Result<void> result = WorkgroupConverter(converted).run(workgroup, sequence); !result) {
+    if (const mlir::Attribute instructions = workgroup.getNpuInstructionsAttr())
+      converted->setDiscardableAttr(ir::instructionsAttribute, instructions);
+    Result<void> result = WorkgroupConverter(converted).run(workgroup, sequence).and_then([&] {
+      return unpackInstructions(converted);
+    });
+    if (!result) {
       converted.erase();
       return result;
     }
+    if (written == "npu1")
+      converted.widenToFifthColumn();
     replaced.insert(module.getBody()->findAncestorOpInBlock(*workgroup));
   }
   for (Operation *op : replaced)

@@ -114,7 +114,7 @@ private:
   void check(DmaStartOp op) {
     expect<ChannelOp>(op.getChannel());
     expect<ConnectionOp>(op.getConnections());
-    if (!llvm::isa<MemtileDmaOp, MemOp>(op->getParentOp()))
+    if (!llvm::isa<MemtileDmaOp, MemOp, WorkgroupOp>(op->getParentOp()))
       expectParent<ControlCodeOp>();
     if (m_result && op.getRuns() < 1)
       m_result = broken(op, "amdaie.dma_start counts runs, so its repeat_count is at least 1");
@@ -145,13 +145,23 @@ Value tokenOf(NpuCopyOp op) {
   return found != op.getTokens().end() ? *found : Value();
 }
 
+CopyEnd withPattern(CopyEnd end, const WrittenPattern &pattern) {
+  for (const auto [literals, values] : llvm::zip(pattern.literals, pattern.values)) {
+    llvm::append_range(end.literals, literals);
+    llvm::append_range(end.values, values);
+  }
+  return end;
+}
+
 template <typename Op>
 llvm::SmallVector<CopyEnd, 2> bothEndsOf(Op op) {
   auto connection = op.getConnection().template getDefiningOp<ConnectionOp>();
-  return {{op, connection, Direction::MM2S, connection.getSource(), connection.getSourceChannels(),
-           op.getSourcePattern(), op.getSourceValues()},
-          {op, connection, Direction::S2MM, connection.getTarget(), connection.getTargetChannels(),
-           op.getTargetPattern(), op.getTargetValues()}};
+  return {withPattern({op, connection, Direction::MM2S, connection.getSource(),
+                       connection.getSourceChannels()},
+                      op.getSourcePattern()),
+          withPattern({op, connection, Direction::S2MM, connection.getTarget(),
+                       connection.getTargetChannels()},
+                      op.getTargetPattern())};
 }
 
 } // namespace
@@ -231,15 +241,19 @@ llvm::SmallVector<CopyEnd, 2> endsOf(Operation *op) {
   auto half = llvm::dyn_cast<HalfCopyOp>(op);
   if (!half)
     return {};
-  return {{op, half.getConnection().getDefiningOp<ConnectionOp>(),
-           half.getChannel().getDefiningOp<ChannelOp>().getDirection(), half.getFifo(),
-           mlir::OperandRange(half.getChannelMutable()), half.getPattern(), half.getValues(),
-           half.getBd(), half.getToken()}};
+  return {withPattern({.op = op,
+                       .connection = half.getConnection().getDefiningOp<ConnectionOp>(),
+                       .direction = half.getChannel().getDefiningOp<ChannelOp>().getDirection(),
+                       .fifo = half.getFifo(),
+                       .channels = mlir::OperandRange(half.getChannelMutable()),
+                       .bd = half.getBd(),
+                       .token = half.getToken()},
+                      half.getPattern())};
 }
 
 Result<AccessPattern> patternOf(const CopyEnd &end, NumberOf numberOf) {
   llvm::SmallVector<std::int64_t, 12> numbers(end.literals);
-  auto value = end.values.begin();
+  const Value *value = end.values.begin();
   for (std::int64_t &number : numbers) {
     const std::optional<std::int64_t> known =
         mlir::ShapedType::isDynamic(number) ? numberOf(*value++) : number;

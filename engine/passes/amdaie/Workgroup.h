@@ -38,8 +38,10 @@ struct CopyEnd {
   Direction direction;
   mlir::Value fifo;
   mlir::ValueRange channels;
-  llvm::ArrayRef<std::int64_t> literals;
-  mlir::ValueRange values;
+  /// The offsets, sizes and strides in one list, in which ShapedType::kDynamic stands for the next
+  /// of the values.
+  llvm::SmallVector<std::int64_t, 12> literals;
+  llvm::SmallVector<mlir::Value, 2> values;
   /// These may be null.
   mlir::Value bd;
   mlir::Value token;

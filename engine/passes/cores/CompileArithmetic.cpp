@@ -226,12 +226,14 @@ std::optional<unsigned> widthOf(mlir::Type type) {
   return width > 0 && width <= widestValue ? std::optional<unsigned>(width) : std::nullopt;
 }
 
-Regs compileAffine(mlir::AffineMap map, mlir::ValueRange operands, Bindings &bindings) {
-  const Regs inputs = bindings.numbersOf(operands);
+Regs compileAffine(mlir::AffineMap map, llvm::ArrayRef<Reg> inputs, code::CodeBuilder &code) {
   return llvm::map_to_vector<4>(map.getResults(), [&](mlir::AffineExpr expression) {
-    return compileAffine(expression, inputs, llvm::ArrayRef(inputs).drop_front(map.getNumDims()),
-                         bindings.builder());
+    return compileAffine(expression, inputs, inputs.drop_front(map.getNumDims()), code);
   });
+}
+
+Regs compileAffine(mlir::AffineMap map, mlir::ValueRange operands, Bindings &bindings) {
+  return compileAffine(map, bindings.numbersOf(operands), bindings.builder());
 }
 
 bool compileArithmetic(mlir::Operation *op, Bindings &bindings) {

@@ -13,6 +13,8 @@
 #include <mlir/Dialect/Func/IR/FuncOps.h>
 #include <mlir/Dialect/MemRef/IR/MemRef.h>
 #include <mlir/Dialect/SCF/IR/SCF.h>
+#include <mlir/Interfaces/DestinationStyleOpInterface.h>
+#include <mlir/Interfaces/IndexingMapOpInterface.h>
 
 namespace sluice::passes {
 
@@ -55,9 +57,13 @@ bool hasHiddenEffects(mlir::Operation *op) {
   return op->walk(check).wasInterrupted();
 }
 
+/// What the ops of linalg become that visit an element of their output more than once.
+enum class Reductions : std::uint8_t { Loops, Calls };
+
 class CoreCompiler {
 public:
-  explicit CoreCompiler(const CoreSurroundings &surroundings) : m_bindings(m_code, surroundings) {}
+  CoreCompiler(const CoreSurroundings &surroundings, Reductions reductions)
+      : m_bindings(m_code, surroundings), m_reductions(reductions) {}
 
   std::shared_ptr<const CoreCode> compile(aie::CoreOp core, Problems &problems);
 
@@ -85,6 +91,8 @@ private:
                   mlir::ValueRange initial, mlir::ValueRange results);
   bool compileAffineFor(mlir::Operation *op);
   bool compileLoopNest(mlir::LoopLikeOpInterface nest, unsigned depth);
+  bool compileStructured(mlir::Operation *op);
+  void compileElements(mlir::Operation *op, llvm::ArrayRef<Reg> trips, Regs counters);
   void compileIf(scf::IfOp op);
   void compileWhile(scf::WhileOp op);
   void compileSwitch(scf::IndexSwitchOp op);
@@ -98,6 +106,8 @@ private:
 
   code::CodeBuilder m_code;
   Bindings m_bindings;
+  Reductions m_reductions;
+  bool m_loopsOverReduction = false;
   llvm::SmallVector<mlir::Operation *> m_callStack;
   std::int64_t m_opCount = 0;
 };
@@ -109,7 +119,11 @@ std::shared_ptr<const CoreCode> CoreCompiler::compile(aie::CoreOp core, Problems
         {problem::inputTooLarge,
          text("this core has more than {0} ops once its functions are inlined", mostOps),
          m_bindings.surroundings().locate(core)});
-  return m_code.finish();
+  Problems repeated;
+  return m_code.finish(
+      m_loopsOverReduction
+          ? CoreCompiler(m_bindings.surroundings(), Reductions::Calls).compile(core, repeated)
+          : nullptr);
 }
 
 void CoreCompiler::compile(mlir::Operation *op) {
@@ -208,7 +222,7 @@ bool CoreCompiler::compileControl(mlir::Operation *op) {
     return op->getNumResults() == 0 &&
            compileLoopNest(llvm::cast<mlir::LoopLikeOpInterface>(op), 0);
   } else {
-    return llvm::isa<cf::AssertOp>(op) || compileAffineFor(op);
+    return llvm::isa<cf::AssertOp>(op) || compileAffineFor(op) || compileStructured(op);
   }
   return true;
 }
@@ -260,6 +274,65 @@ bool CoreCompiler::compileLoopNest(mlir::LoopLikeOpInterface nest, unsigned dept
                 compileLoopNest(nest, depth + 1);
               });
   return true;
+}
+
+/// An op of linalg on buffers is a nest of loops that loads, runs the op's region and stores.
+bool CoreCompiler::compileStructured(mlir::Operation *op) {
+  auto indexed = llvm::dyn_cast<mlir::IndexingMapOpInterface>(op);
+  auto destined = llvm::dyn_cast<mlir::DestinationStyleOpInterface>(op);
+  if (!indexed || !destined || !destined.hasPureBufferSemantics() || op->getNumRegions() != 1)
+    return false;
+  Regs sizes;
+  for (const mlir::Value operand : op->getOperands()) {
+    const auto type = llvm::dyn_cast<mlir::ShapedType>(operand.getType());
+    if (type && (!llvm::isa<mlir::MemRefType>(type) || !widthOf(type.getElementType())))
+      return false;
+    if (type)
+      sizes.append(m_bindings.viewOf(operand).sizes);
+  }
+  const mlir::AffineMap tripsOfSizes = indexed.getShapesToLoopsMap();
+  if (!tripsOfSizes || tripsOfSizes.getNumResults() > deepestNest)
+    return false;
+  if (!indexed.getIndexingMapsArray().back().isPermutation()) {
+    if (m_reductions == Reductions::Calls)
+      return false;
+    m_loopsOverReduction = true;
+  }
+  compileElements(op, compileAffine(tripsOfSizes, sizes, m_code), {});
+  return true;
+}
+
+void CoreCompiler::compileElements(mlir::Operation *op, llvm::ArrayRef<Reg> trips, Regs counters) {
+  if (counters.size() < trips.size())
+    return m_code.loop({m_code.index(0), trips[counters.size()], m_code.index(1)},
+                       [&](Reg counter) {
+                         counters.push_back(counter);
+                         compileElements(op, trips, counters);
+                       });
+  const auto indicesOf = [&](mlir::OpOperand &operand) {
+    return compileAffine(
+        llvm::cast<mlir::IndexingMapOpInterface>(op).getMatchingIndexingMap(&operand), counters,
+        m_code);
+  };
+  mlir::Block &body = op->getRegion(0).front();
+  for (const auto [operand, element] : llvm::zip(op->getOpOperands(), body.getArguments())) {
+    if (!isMemref(operand.get()))
+      m_bindings.bind(element, m_bindings.partsOf(operand.get()));
+    else if (!element.use_empty())
+      compileLoad(element, operand.get(), indicesOf(operand), m_bindings);
+  }
+  for (mlir::Operation &inner : body.without_terminator()) {
+    if (inner.getName().getStringRef() == "linalg.index")
+      m_bindings.bind(inner.getResult(0),
+                      counters[inner.getAttrOfType<mlir::IntegerAttr>("dim").getInt()]);
+    else
+      compile(&inner);
+  }
+  m_code.setLocation(m_bindings.surroundings().locate(op));
+  for (const auto [output, element] :
+       llvm::zip(llvm::cast<mlir::DestinationStyleOpInterface>(op).getDpsInitsMutable(),
+                 body.back().getOperands()))
+    compileStore(element, output.get(), indicesOf(output), m_bindings);
 }
 
 void CoreCompiler::compileIf(scf::IfOp op) {
@@ -376,7 +449,7 @@ void CoreCompiler::compileOpaque(mlir::Operation *op) {
       if (!op->isAncestor(operand.getParentRegion()->getParentOp()))
         operands.insert(operand);
   });
-  const bool isBulk = op->getNumRegions() > 0 || name.starts_with("linalg.");
+  const bool isBulk = op->getNumRegions() > 0 || name.contains("linalg.");
   callInvisible(op, {isBulk ? Call::Kind::BulkOp : Call::Kind::SingleOp, name.str()},
                 operands.getArrayRef());
 }
@@ -417,7 +490,7 @@ compileCore(mlir::Operation *core, const CoreSurroundings &surroundings, Problem
   auto op = llvm::cast<aie::CoreOp>(core);
   if (op.getElfFile())
     return nullptr;
-  return cores::CoreCompiler(surroundings).compile(op, problems);
+  return cores::CoreCompiler(surroundings, cores::Reductions::Loops).compile(op, problems);
 }
 
 } // namespace sluice::passes

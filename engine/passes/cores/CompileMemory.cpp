@@ -29,13 +29,13 @@ public:
   explicit MemoryCompiler(Bindings &bindings) : m_bindings(bindings), m_code(bindings.builder()) {}
 
   bool compile(mlir::Operation *op);
+  bool load(mlir::Value result, mlir::Value memref, llvm::ArrayRef<Reg> indices);
+  bool store(mlir::Value value, mlir::Value memref, llvm::ArrayRef<Reg> indices);
   code::Call::Span spanOf(mlir::Value memref);
 
 private:
   bool compileView(mlir::Operation *op);
   bool compileVectorAccess(mlir::Operation *op);
-  bool load(mlir::Value result, mlir::Value memref, llvm::ArrayRef<Reg> indices);
-  bool store(mlir::Value value, mlir::Value memref, llvm::ArrayRef<Reg> indices);
   bool copy(mlir::Value source, mlir::Value target, Regs indices);
   bool allocate(mlir::Value result, mlir::ValueRange dynamicSizes);
   bool getGlobal(memref::GetGlobalOp op);
@@ -341,6 +341,16 @@ bool MemoryCompiler::compile(mlir::Operation *op) {
 
 bool compileMemoryOp(mlir::Operation *op, Bindings &bindings) {
   return MemoryCompiler(bindings).compile(op);
+}
+
+bool compileLoad(mlir::Value result, mlir::Value memref, llvm::ArrayRef<Reg> indices,
+                 Bindings &bindings) {
+  return MemoryCompiler(bindings).load(result, memref, indices);
+}
+
+bool compileStore(mlir::Value value, mlir::Value memref, llvm::ArrayRef<Reg> indices,
+                  Bindings &bindings) {
+  return MemoryCompiler(bindings).store(value, memref, indices);
 }
 
 code::Call::Span spanOf(mlir::Value memref, Bindings &bindings) {

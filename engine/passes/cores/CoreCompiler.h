@@ -81,7 +81,14 @@ private:
 bool compileArithmetic(mlir::Operation *op, Bindings &bindings);
 bool compileMemoryOp(mlir::Operation *op, Bindings &bindings);
 
+/// These two move one element, and return false if the bytecode cannot hold it.
+bool compileLoad(mlir::Value result, mlir::Value memref, llvm::ArrayRef<Reg> indices,
+                 Bindings &bindings);
+bool compileStore(mlir::Value value, mlir::Value memref, llvm::ArrayRef<Reg> indices,
+                  Bindings &bindings);
+
 /// The results of an affine map.
+Regs compileAffine(mlir::AffineMap map, llvm::ArrayRef<Reg> inputs, code::CodeBuilder &code);
 Regs compileAffine(mlir::AffineMap map, mlir::ValueRange operands, Bindings &bindings);
 
 /// The bytes from a memref's first element to its last.

@@ -240,6 +240,9 @@ std::optional<PacketHeader> headerOf(aie::PacketAttr packet) {
 std::optional<std::string> whyMissing(Device device, ChannelId channel) {
   if (!device.contains(channel.tile))
     return text("{0} has no tile ({1},{2})", device, channel.tile.column, channel.tile.row);
+  if (device.chip == Chip::Npu1 && device.columns > Device{}.columns &&
+      channel.tile == TileId{0, 0})
+    return "the first of npu1's five columns has no shim DMA";
   const int channels = resourcesOf(channel.tile.kind()).channelsPerDirection;
   if (channel.index < 0 || channel.index >= channels)
     return text("{0} does not exist: the tile has {1} channels each way", channel, channels);

@@ -1,9 +1,11 @@
 #include "engine/passes/lower/Configuration.h"
 
+#include "engine/binary/RegisterWrites.h"
 #include "engine/ir/Locations.h"
 #include "engine/ir/Reader.h"
 #include "engine/passes/cores/CompileCore.h"
 #include "engine/passes/fifo/LowerFifos.h"
+#include "engine/passes/lower/ProblemKinds.h"
 #include "engine/target/Text.h"
 
 #include <llvm/ADT/DenseSet.h>
@@ -42,6 +44,11 @@ public:
       return tl::unexpected(*m_values.problem());
     addCores();
     noteUnknownOps();
+    if (m_index.target().chip == Chip::Npu1 && m_index.target().columns > Device{}.columns)
+      m_problems.push_back({problem::fiveColumns,
+                            "this design uses the five columns that npu1 had until June 2025; to "
+                            "run on today's drivers, which give four, move it one to the west",
+                            m_result.location});
     if (Result<void> routed = addRoutes(m_result, m_index, m_problems); !routed)
       return tl::unexpected(std::move(routed.error()));
     return std::move(m_result);
@@ -129,7 +136,7 @@ private:
   void setPadValue(const StaticTask &task, std::uint32_t value) {
     if (m_index.target().chip == Chip::Npu2 && task.channel.tile.kind() == TileKind::Memtile &&
         task.channel.direction == Direction::MM2S)
-      emit(task.start, cmd::Write{padValueAddress(task.channel), value});
+      emit(task.start, cmd::Write{binary::padValueAddress(task.channel), value});
     else
       m_values.reject(task.start,
                       "only the MM2S channels of an npu2 memtile pad with anything but 0");

@@ -11,11 +11,6 @@ Result<Configuration> buildConfiguration(const DeviceIndex &device, Problems &pr
 /// Sets the configuration's routing and flows, which are named after its channels.
 Result<void> addRoutes(Configuration &configuration, const DeviceIndex &device, Problems &problems);
 
-/// The word with which an npu2 memtile's MM2S channel pads.
-inline Address padValueAddress(ChannelId channel) {
-  return addressOf(channel.tile, 0xA06E0U) + Words(channel.index);
-}
-
 Layout layoutOf(mlir::Type type);
 
 /// The bytes of a dense constant as little-endian words, the last filled with zeros. Empty for

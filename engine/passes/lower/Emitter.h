@@ -6,6 +6,7 @@
 #include "engine/target/Text.h"
 
 #include <llvm/ADT/DenseSet.h>
+#include <llvm/ADT/MapVector.h>
 
 namespace sluice::passes {
 
@@ -33,6 +34,13 @@ public:
   }
   /// First gives the channel its controller ID, if the task is to send a token.
   void push(mlir::Operation *op, cmd::Push task);
+
+  /// Remembers an op that resets a channel and leaves the rest to the user.
+  void noteReset(mlir::Operation *op, ChannelId channel) {
+    m_resets.insert({op, {&device(), channel}});
+  }
+  /// Reports those after which the channel's locks stay frozen. Call it after the last command.
+  void checkResets();
 
   /// The op of that kind and name, in the innermost device that has one. Else rejects `user`.
   template <typename Op>
@@ -62,6 +70,7 @@ private:
   Evaluator m_values;
   Commands m_commands;
   llvm::DenseSet<mlir::Operation *> m_reported;
+  llvm::MapVector<mlir::Operation *, std::pair<const DeviceIndex *, ChannelId>> m_resets;
 };
 
 /// Lowers an op that stands for register writes, waits or other firmware ops. False for any other.

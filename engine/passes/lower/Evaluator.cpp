@@ -9,6 +9,7 @@
 #include <llvm/ADT/TypeSwitch.h>
 #include <mlir/Dialect/Arith/IR/Arith.h>
 #include <mlir/Dialect/MemRef/IR/MemRef.h>
+#include <mlir/IR/OwningOpRef.h>
 
 namespace sluice::passes {
 
@@ -84,6 +85,33 @@ bool isMachineInteger(mlir::Type type) {
   return type.isIntOrIndex() && widthOf(type) > 0 && widthOf(type) <= 64;
 }
 
+llvm::SmallVector<std::int64_t, 1> foldNumbers(mlir::Operation *op,
+                                               llvm::ArrayRef<std::int64_t> operands) {
+  if (!llvm::all_of(op->getOperandTypes(), isMachineInteger))
+    return {};
+  llvm::SmallVector<mlir::Attribute> constants;
+  for (const auto [type, number] : llvm::zip(op->getOperandTypes(), operands))
+    constants.push_back(
+        mlir::IntegerAttr::get(type, APInt(64, number, true).sextOrTrunc(widthOf(type))));
+  // Folding may rewrite an op in place, and a loop runs this one again with other numbers.
+  const mlir::OwningOpRef<mlir::Operation *> copy = op->clone();
+  llvm::SmallVector<mlir::OpFoldResult> folded;
+  if (mlir::failed(copy.get()->fold(constants, folded)))
+    return {};
+  llvm::SmallVector<std::int64_t, 1> numbers;
+  for (mlir::OpFoldResult result : folded) {
+    const auto operand = llvm::find(op->getOperands(), llvm::dyn_cast<mlir::Value>(result));
+    if (operand != op->operand_end())
+      result = constants[operand - op->operand_begin()];
+    const auto number =
+        llvm::dyn_cast_if_present<mlir::IntegerAttr>(llvm::dyn_cast<mlir::Attribute>(result));
+    if (!number || !isMachineInteger(number.getType()))
+      return {};
+    numbers.push_back(number.getValue().getSExtValue());
+  }
+  return numbers;
+}
+
 std::int64_t numberOrZero(mlir::IntegerAttr attribute) {
   return attribute ? aie::numberOf(attribute) : 0;
 }
@@ -111,20 +139,35 @@ Evaluator::Datum Evaluator::datumOf(mlir::Value value) const {
 bool Evaluator::evaluate(mlir::Operation *op) {
   if (llvm::isa<arith::ConstantOp, memref::GetGlobalOp>(op))
     return true;
-  if (op->getNumResults() != 1 || op->getNumOperands() == 0)
-    return false;
+  const llvm::StringRef dialect = op->getName().getDialectNamespace();
+  const bool isIndexing = (dialect == "affine" || dialect == "index") && op->getNumRegions() == 0 &&
+                          llvm::all_of(op->getOperandTypes(), isMachineInteger);
   const bool isView = llvm::isa<mlir::ViewLikeOpInterface>(op);
-  if (!isView && !llvm::isa_and_present<arith::ArithDialect>(op->getDialect()))
+  if (!isIndexing &&
+      (op->getNumResults() != 1 || op->getNumOperands() == 0 || (!isView && dialect != "arith")))
     return false;
-  const mlir::Value result = op->getResult(0);
   for (const mlir::Value operand : op->getOperands()) {
     if (const Datum datum = datumOf(operand); std::holds_alternative<Unknown>(datum)) {
-      bind(result, datum);
+      for (const mlir::Value result : op->getResults())
+        bind(result, datum);
       return true;
     }
   }
-  bind(result, (isView ? computeView(op) : computeInteger(op)).value_or(Unknown{result}));
+  if (isIndexing)
+    computeIndices(op);
+  else
+    bind(op->getResult(0),
+         (isView ? computeView(op) : computeInteger(op)).value_or(Unknown{op->getResult(0)}));
   return true;
+}
+
+void Evaluator::computeIndices(mlir::Operation *op) {
+  const auto results =
+      foldNumbers(op, llvm::map_to_vector<4>(op->getOperands(), [&](mlir::Value operand) {
+                    return number(operand, op);
+                  }));
+  for (const auto [position, result] : llvm::enumerate(op->getResults()))
+    bind(result, results.empty() ? Datum(Unknown{result}) : results[position]);
 }
 
 std::optional<Evaluator::Datum> Evaluator::computeInteger(mlir::Operation *op) {

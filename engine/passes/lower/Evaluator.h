@@ -54,11 +54,18 @@ private:
   template <typename Kind>
   std::optional<Kind> expect(mlir::Value value, mlir::Operation *user, const char *what);
   std::optional<Datum> computeInteger(mlir::Operation *op);
+  /// For the ops of `affine` and `index`.
+  void computeIndices(mlir::Operation *op);
   std::optional<Datum> computeView(mlir::Operation *op);
 
   llvm::DenseMap<mlir::Value, Datum> m_data;
   std::optional<Problem> m_problem;
 };
+
+/// The results of an op without effects, given a number for each operand. Empty unless MLIR folds
+/// them all to numbers.
+llvm::SmallVector<std::int64_t, 1> foldNumbers(mlir::Operation *op,
+                                               llvm::ArrayRef<std::int64_t> operands);
 
 /// Whether it is `index` or an integer of at most 64 bits, and how many bits such a type has.
 bool isMachineInteger(mlir::Type type);

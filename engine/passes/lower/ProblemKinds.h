@@ -22,4 +22,16 @@ inline constexpr ProblemKind compilerDiffers{"compiler-differs", Verdict::Comple
 /// A buffer could not be put into the `mem_bank` that it names, and lies elsewhere.
 inline constexpr ProblemKind bankIgnored{"bank-ignored", Verdict::Completes};
 
+/// The design uses the fifth column of an old `npu1`. It can be checked and exported as a TXN, but
+/// no driver of today gives it so wide a partition.
+inline constexpr ProblemKind fiveColumns{"five-columns", Verdict::Completes};
+
+/// The sequence resets a channel, and nothing starts its chain again or restores its locks, so
+/// whoever waits on them next hangs. Use `aiex.dma_channel_reset_for`, or set the locks and push.
+inline constexpr ProblemKind resetNotRearmed{"reset-not-rearmed", Verdict::Hazard};
+
+/// A trace unit is set up, but no route leads its packets anywhere. Add an `aie.trace.host_config`
+/// to the sequence, or a packet flow from the unit.
+inline constexpr ProblemKind traceUnrouted{"trace-unrouted", Verdict::Completes};
+
 } // namespace sluice::problem

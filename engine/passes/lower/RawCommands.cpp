@@ -1,40 +1,32 @@
+#include "engine/binary/Txn.h"
 #include "engine/ir/aiex/CommandOps.h"
 #include "engine/ir/aiex/ShorthandOps.h"
 #include "engine/passes/lower/Configuration.h"
 #include "engine/passes/lower/Emitter.h"
+#include "engine/passes/lower/ProblemKinds.h"
 #include "engine/program/BdCodec.h"
 #include "engine/target/BdFields.h"
 
 #include <llvm/ADT/TypeSwitch.h>
 #include <mlir/Dialect/MemRef/IR/MemRef.h>
 
+#include <set>
+
 namespace sluice::passes {
 
 namespace {
 
-/// The TXN ops that have no Command of their own.
-constexpr std::uint32_t preemptOpcode = 6;
-constexpr std::uint32_t createScratchpadOpcode = 10;
-constexpr std::uint32_t updateRegisterOpcode = 12;
-constexpr std::uint32_t patchOpcode = 0x81;
+/// Of those that a scratchpad update can apply.
 constexpr std::uint32_t multiplyFunction = 0;
 
 constexpr int maxArguments = 256;
 
 std::uint32_t wordOf(std::int64_t number) { return static_cast<std::uint32_t>(number); }
 
-cmd::Verbatim patchOf(Address address, ArgumentIndex argument, Bytes offset) {
-  // The firmware moves only the first five arguments to where a shim sees host memory.
-  const std::uint32_t aperture = raw(argument) < 5 ? 0 : 0x8000'0000;
-  return {{patchOpcode, 48, 0, 0, 0, 0, raw(address), 0, wordOf(raw(argument)), 0,
-           wordOf(offset.count) + aperture, 0}};
-}
-
 void emitUpdate(Emitter &emitter, mlir::Operation *op, Address address, std::int64_t parameter,
                 std::int64_t function, std::int64_t operand) {
-  emitter.emit(op, cmd::Verbatim{{updateRegisterOpcode | wordOf(parameter & 0xFF) << 8 |
-                                      wordOf(function & 0xFF) << 16,
-                                  wordOf(operand), raw(address)}});
+  emitter.emit(op, binary::updateFromScratchpad(address, wordOf(parameter), wordOf(function),
+                                                wordOf(operand)));
   emitter.report(op, problem::notModelled,
                  "this depends on a scratchpad value from the host, which is not modelled");
 }
@@ -165,7 +157,7 @@ public:
       m_emitter.emitRaw(op, cmd::PatchBd{bd->tile, bd->id, *base.argument, offset});
       return;
     }
-    m_emitter.emit(op, patchOf(address, *base.argument, offset));
+    m_emitter.emit(op, binary::patchOfRegister(address, *base.argument, offset));
     m_emitter.report(op, problem::notModelled,
                      "this patches a register that is not the address of a shim BD");
   }
@@ -200,8 +192,10 @@ public:
 
   void lower(aiex::ChannelResetOp op) {
     if (const auto channel =
-            m_emitter.channelOf(op, op.getTile(), op.getDirection(), op.getChannel()))
+            m_emitter.channelOf(op, op.getTile(), op.getDirection(), op.getChannel())) {
       reset(op, *channel);
+      m_emitter.noteReset(op, *channel);
+    }
   }
 
   /// Locks are set between the resets and the pushes, so that no channel sees their old values.
@@ -230,9 +224,7 @@ public:
     pulse(op, addressOf(reg::CoreControl{tile}), reg::CoreControl::reset);
   }
 
-  void lower(aiex::PreemptOp op) {
-    m_emitter.emit(op, cmd::Verbatim{{preemptOpcode | wordOf(op.getLevel() & 0xFF) << 8}});
-  }
+  void lower(aiex::PreemptOp op) { m_emitter.emit(op, binary::preemption(wordOf(op.getLevel()))); }
 
   void lower(aiex::ControlPacketOp op) {
     m_emitter.report(
@@ -242,9 +234,7 @@ public:
   }
 
   void lower(aiex::CreateScratchpadOp op) {
-    m_emitter.emit(op,
-                   cmd::Verbatim{{createScratchpadOpcode | wordOf(op.getUsageType() & 0xFF) << 8,
-                                  wordOf(op.getSize()), 0, 0}});
+    m_emitter.emit(op, binary::createScratchpad(wordOf(op.getUsageType()), wordOf(op.getSize())));
   }
 
   void lower(aiex::UpdateFromScratchpadOp op) {
@@ -360,6 +350,42 @@ void Emitter::push(mlir::Operation *op, cmd::Push task) {
                         Control::controllerId.put(raw(device().controllerId(task.channel.tile))),
                         Control::controllerId.mask()});
   emit(op, task);
+}
+
+/// A channel that is pushed again is the simulation's to judge. One that is not may hang only in a
+/// dispatch of another sequence, so the locks that any sequence of the device sets count as
+/// restored.
+void Emitter::checkResets() {
+  if (m_resets.empty())
+    return;
+  std::set<ChannelId> pushed;
+  std::set<LockId> restored;
+  for (const Command &command : m_commands) {
+    if (std::holds_alternative<cmd::LoadPdi>(command.action))
+      return;
+    if (const auto *task = std::get_if<cmd::Push>(&command.action))
+      pushed.insert(task->channel);
+    if (const auto *set = std::get_if<cmd::SetLock>(&command.action))
+      restored.insert(set->lock);
+  }
+  device().op().walk(
+      [&](aiex::SetLockOp set) { restored.insert(m_values.lock(set.getLock(), set)); });
+
+  for (const auto &[op, reset] : m_resets) {
+    const auto [owner, channel] = reset;
+    std::set<LockId> frozen;
+    for (const StaticTask &task : owner->staticTasks())
+      for (mlir::Block *block : task.blocks)
+        for (aie::UseLockOp use : block->getOps<aie::UseLockOp>())
+          if (const LockId lock = m_values.lock(use.getLock(), use);
+              task.channel == channel && !restored.contains(lock))
+            frozen.insert(lock);
+    if (!frozen.empty() && !pushed.contains(channel))
+      report(op, problem::resetNotRearmed,
+             text("this stops the chain of {0} for good, and no aiex.set_lock restores {1}; "
+                  "whoever waits on its locks next hangs",
+                  channel, *frozen.begin()));
+  }
 }
 
 std::optional<ChannelId> Emitter::checked(mlir::Operation *user, ChannelId channel) {

@@ -268,10 +268,12 @@ Result<void> lowerSequence(aie::RuntimeSequenceOp sequence, const DeviceIndex &d
   interpreter.call(sequence, *arguments);
   if (interpreter.loadProblem())
     return tl::unexpected(*interpreter.loadProblem());
-  if (const std::optional<Problem> &found = emitter.values().problem())
+  if (const std::optional<Problem> &found = emitter.values().problem()) {
     program.problems.push_back(*found);
-  else
-    program.sequence = std::move(emitter.commands());
+    return {};
+  }
+  emitter.checkResets();
+  program.sequence = std::move(emitter.commands());
   return {};
 }
 

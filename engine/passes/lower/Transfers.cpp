@@ -226,14 +226,13 @@ Transfers::Task *Transfers::configure(const TaskSource &source) {
     m_values.reject(source.op, "a task needs a BD");
   const ChannelId channel = *source.channel;
   Task task{.channel = channel, .runs = narrow(source.repeatCount) + 1, .token = source.token};
-  if (m_values.problem() || !number(source, blocks, task))
+  BlockIds ids = number(source, blocks, task);
+  if (m_values.problem())
     return nullptr;
 
-  llvm::SmallDenseMap<mlir::Block *, BdId, 4> ids;
-  for (const auto [block, id] : llvm::zip(blocks, task.ids))
-    ids[block] = id;
   task.first = ids[head];
-  for (const auto [block, id] : llvm::zip(blocks, task.ids)) {
+  for (mlir::Block *block : blocks) {
+    const BdId id = ids[block];
     aie::DmaBdOp op = bdOf(*block);
     Bd bd =
         readBd(m_values, *block, {m_emitter.device().target().chip, channel, BdOrigin::Sequence});
@@ -259,39 +258,41 @@ Transfers::Task *Transfers::configure(const TaskSource &source) {
 }
 
 /// IDs that are written out are claimed first, and the other BDs take what is left.
-bool Transfers::number(const TaskSource &source, llvm::ArrayRef<mlir::Block *> blocks, Task &task) {
+Transfers::BlockIds Transfers::number(const TaskSource &source,
+                                      llvm::ArrayRef<mlir::Block *> blocks, Task &task) {
   const TileId tile = task.channel.tile;
-  const auto exists = [&](mlir::Operation *op, std::int64_t id) {
-    if (id < 0 || id >= resourcesOf(tile.kind()).bds)
+  const auto checkExists = [&](mlir::Operation *op, BdId id) {
+    if (raw(id) < 0 || raw(id) >= resourcesOf(tile.kind()).bds)
       m_values.reject(op, text("{0} has no BD {1}", tile, id));
-    return !m_values.problem();
   };
-  if (source.id) {
-    const std::int64_t id = m_values.number(source.id, source.op);
-    if (blocks.size() != 1)
-      m_values.reject(source.op, "a task with a run-time BD ID can have only one BD");
-    task.ids = {BdId{narrow(id)}};
-    return !m_values.problem() && (task.ids[0] >= firstOverflowBdId || exists(source.op, id));
-  }
+  if (source.id && blocks.size() != 1)
+    m_values.reject(source.op, "a task with a run-time BD ID can have only one BD");
   TileBds &bds = bdsOf(tile);
   task.pool = &bds.pool;
+  BlockIds ids;
   for (mlir::Block *block : blocks) {
     aie::DmaBdOp op = bdOf(*block);
-    const BdId id{narrow(op.getBdId().value_or(0))};
-    task.ids.push_back(id);
-    if (!op.getBdId())
-      continue;
-    if (!exists(op, raw(id)))
-      return false;
-    if (bds.pool.isTaken(id))
-      m_values.reject(
-          op, text("{0} BD {1} belongs to a task that has not been awaited or freed", tile, id));
-    bds.pool.claim(id);
+    if (const mlir::Value drawn = source.id ? source.id : op.getBdIdVal()) {
+      for (mlir::Operation &earlier : llvm::make_range(block->begin(), op->getIterator()))
+        m_values.evaluate(&earlier);
+      if (const BdId id = ids[block] = BdId{narrow(m_values.number(drawn, op))};
+          id < firstOverflowBdId)
+        checkExists(op, id);
+    } else if (op.getBdId()) {
+      const BdId id = ids[block] = BdId{narrow(*op.getBdId())};
+      checkExists(op, id);
+      if (m_values.problem())
+        return ids;
+      if (bds.pool.isTaken(id))
+        m_values.reject(
+            op, text("{0} BD {1} belongs to a task that has not been awaited or freed", tile, id));
+      bds.pool.claim(task.pooled.emplace_back(id));
+    }
   }
-  for (auto [block, id] : llvm::zip(blocks, task.ids))
-    if (aie::DmaBdOp op = bdOf(*block); !op.getBdId())
-      id = takeId(op, task.channel, bds);
-  return !m_values.problem();
+  for (mlir::Block *block : blocks)
+    if (!ids.contains(block))
+      ids[block] = task.pooled.emplace_back(takeId(bdOf(*block), task.channel, bds));
+  return ids;
 }
 
 BdId Transfers::takeId(aie::DmaBdOp op, ChannelId channel, TileBds &bds) {
@@ -318,8 +319,8 @@ void Transfers::lower(aiex::StartTaskOp op) {
 }
 
 void Transfers::release(Task &task) {
-  if (task.state == Task::Ids::Held && task.pool != nullptr)
-    for (const BdId id : task.ids)
+  if (task.state == Task::Ids::Held)
+    for (const BdId id : task.pooled)
       task.pool->release(id);
 }
 
@@ -345,10 +346,20 @@ void Transfers::lower(aiex::FreeTaskOp op) {
 }
 
 void Transfers::lower(aiex::BdPoolPopOp op) {
-  if (const auto channel = m_emitter.checked(op, {{narrow(op.getColumn()), narrow(op.getRow())}})) {
-    TileBds &bds = bdsOf(channel->tile);
-    m_values.bind(op, std::int64_t{raw(bds.pool.take(idsOf(bankOf(*channel)), bds.reserved))});
-  }
+  const auto channel = m_emitter.checked(op, {{narrow(op.getColumn()), narrow(op.getRow())}});
+  if (!channel)
+    return;
+  BdRange range = idsOf(bankOf(*channel));
+  if (const std::optional<std::int64_t> id = op.getId())
+    range = {BdId{narrow(*id)}, 1};
+  else if (const auto partition = op.getPartition())
+    range = {BdId{narrow(partition->front())},
+             narrow(std::int64_t{partition->back()} - partition->front())};
+  const int count = resourcesOf(channel->tile.kind()).bds;
+  if (raw(range.first) < 0 || range.count < 1 || range.count > count - raw(range.first))
+    return m_values.reject(op, text("{0} has the BD IDs 0 to {1}", channel->tile, count - 1));
+  TileBds &bds = bdsOf(channel->tile);
+  m_values.bind(op, std::int64_t{raw(bds.pool.take(range, bds.reserved))});
 }
 
 void Transfers::lower(aiex::BdPoolPushOp op) {

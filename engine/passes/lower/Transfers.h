@@ -24,7 +24,8 @@ private:
     std::int64_t runs = 1;
     bool token = false;
     Ids state = Ids::Held;
-    llvm::SmallVector<BdId, 2> ids;
+    /// Those of its IDs that go back to the pool with it, as the sequence did not draw them itself.
+    llvm::SmallVector<BdId, 2> pooled;
     BdPool *pool = nullptr;
   };
 
@@ -74,7 +75,8 @@ private:
   void emitSlices(aiex::MemcpyOp op, Bd bd, cmd::Push whole);
   void write(aiex::MemcpyOp op, const Bd &bd, cmd::Push push);
   Task *configure(const TaskSource &source);
-  bool number(const TaskSource &source, llvm::ArrayRef<mlir::Block *> blocks, Task &task);
+  using BlockIds = llvm::SmallDenseMap<mlir::Block *, BdId, 4>;
+  BlockIds number(const TaskSource &source, llvm::ArrayRef<mlir::Block *> blocks, Task &task);
   BdId takeId(aie::DmaBdOp op, ChannelId channel, TileBds &bds);
   template <typename Op>
   void startChain(Op op, std::optional<ChannelId> channel, aie::PacketAttr packet);

@@ -1,6 +1,7 @@
 #include "engine/passes/plain/Restate.h"
 
 #include "engine/binary/RegisterWrites.h"
+#include "engine/binary/Txn.h"
 #include "engine/ir/Locations.h"
 #include "engine/ir/aie/DmaOps.h"
 #include "engine/ir/aiex/CommandOps.h"
@@ -20,8 +21,6 @@ namespace {
 using mlir::Block;
 using mlir::Operation;
 using mlir::Value;
-
-constexpr std::uint32_t preemptOpcode = 6;
 
 mlir::Location locate(mlir::MLIRContext *context, SourceLocation place) {
   return mlir::FileLineColLoc::get(context, "input", place.line, place.column);
@@ -49,7 +48,7 @@ std::map<TileId, TileProgram> programsOf(const Configuration &configuration) {
 bool setsPadValueOf(ChannelId channel, const Command &command) {
   const auto *write = std::get_if<cmd::Write>(&command.action);
   return write && channel.direction == Direction::MM2S &&
-         write->address == padValueAddress(channel);
+         write->address == binary::padValueAddress(channel);
 }
 
 /// Only a static chain can carry a pad value, so the sequence sets that of one which it drives.
@@ -443,9 +442,10 @@ private:
   }
 
   const char *finish(const cmd::Verbatim &verbatim) {
-    if (verbatim.words.size() != 1 || (verbatim.words.front() & 0xFF) != preemptOpcode)
+    const std::optional<std::uint32_t> level = binary::preemptionLevelOf(verbatim);
+    if (!level)
       return noRawForm;
-    aiex::PreemptOp::create(m_builder, m_location, {}, {}).setLevel(verbatim.words.front() >> 8);
+    aiex::PreemptOp::create(m_builder, m_location, {}, {}).setLevel(*level);
     return nullptr;
   }
   /// @}

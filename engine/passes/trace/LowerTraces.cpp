@@ -6,6 +6,7 @@
 #include "engine/ir/aie/TraceOps.h"
 #include "engine/ir/aiex/CommandOps.h"
 #include "engine/passes/StepPass.h"
+#include "engine/passes/lower/ProblemKinds.h"
 #include "engine/passes/trace/Events.h"
 #include "engine/program/ProblemKinds.h"
 #include "engine/target/Switch.h"
@@ -42,7 +43,7 @@ constexpr int eventSlots = 8;
 constexpr std::uint32_t masterPortBit = 1 << 5;
 
 /// mlir-aie's choices, which the scripts that read traces rely on.
-constexpr BdId hostBd{15};
+constexpr std::array hostBds{BdId{15}, BdId{14}};
 constexpr int hostBurstBytes = 64;
 
 /// One trace unit of one tile.
@@ -63,6 +64,7 @@ struct Unit {
   [[nodiscard]] Address portSelection(std::int64_t word) const {
     return addressOf(tile, kind == TraceUnit::Memtile ? 0xB0F00 : 0x3FF00) + Words(word);
   }
+  [[nodiscard]] Port port() const { return {Bundle::Trace, kind == TraceUnit::Memory ? 1 : 0}; }
   auto operator<=>(const Unit &) const = default;
 };
 
@@ -75,9 +77,50 @@ Op firstIn(aie::TraceOp trace) {
   return ops.empty() ? Op() : *ops.begin();
 }
 
+/// The S2MM channels of a shim that no flow or allocation takes, highest first.
+llvm::SmallVector<ChannelId, 2> freeChannelsOf(aie::DeviceOp device, TileId shim) {
+  llvm::SmallVector<ChannelId, 2> free{{shim, Direction::S2MM, 1}, {shim, Direction::S2MM, 0}};
+  const auto take = [&](mlir::Value end, Port port) {
+    if (aie::tileIdOf(end) == shim && port.bundle == Bundle::Dma)
+      llvm::erase(free, ChannelId{shim, Direction::S2MM, port.lane});
+  };
+  for (Operation &op : *device.getBody())
+    llvm::TypeSwitch<Operation *>(&op)
+        .Case([&](aie::FlowOp flow) { take(flow.getDest(), flow.getDestPort()); })
+        .Case([&](aie::PacketFlowOp flow) {
+          for (aie::PacketDestOp dest : flow.getOps<aie::PacketDestOp>())
+            take(dest.getTile(), dest.getPort());
+        })
+        .Case([&](aie::ShimDmaAllocationOp allocation) {
+          if (allocation.getChannelDir() == Direction::S2MM)
+            take(allocation.getTile(),
+                 {Bundle::Dma, static_cast<int>(allocation.getChannelIndex())});
+        });
+  return free;
+}
+
+/// Sends the traces out through the nearest column that has no cores and a free channel, so that
+/// they disturb the design least. They stay where there is none.
+void moveTracesAside(aie::DeviceOp device) {
+  std::set<int> spare;
+  for (int column = 0; column < device.getTarget().columns; ++column)
+    if (!freeChannelsOf(device, {column, 0}).empty())
+      spare.insert(column);
+  for (aie::CoreOp core : device.getOps<aie::CoreOp>())
+    if (const std::optional<TileId> tile = aie::tileIdOf(core.getTile()))
+      spare.erase(tile->column);
+  device.walk([&](aie::TraceHostConfigOp host) {
+    if (!spare.empty() && llvm::isUInt<8>(host.getEgressShimCol()))
+      host.setEgressShimCol(std::ranges::min(
+          spare, {}, [&](int column) { return std::abs(column - host.getEgressShimCol()); }));
+  });
+}
+
 class TraceLowering {
 public:
-  explicit TraceLowering(aie::DeviceOp device) : m_device(device), m_builder(device.getContext()) {}
+  TraceLowering(aie::DeviceOp device, Problems &warnings, TraceChannels channels)
+      : m_device(device), m_warnings(warnings), m_channels(channels),
+        m_builder(device.getContext()) {}
 
   Result<void> run() {
     for (Operation &op : *m_device.getBody())
@@ -100,6 +143,8 @@ public:
     numberPackets(!hosts.empty());
     if (!hosts.empty() && !m_traces.empty())
       route(hosts.front());
+    else
+      warnOfUnrouted();
     for (const Trace &trace : m_traces)
       m_settings[aie::TraceOp(trace.op).getSymName()] = settingsOf(trace);
     for (aie::TraceConfigOp config : m_device.getOps<aie::TraceConfigOp>())
@@ -108,7 +153,7 @@ public:
     for (aie::TraceHostConfigOp host : hosts) {
       check(host.getBufferSize() > 0 && host.getEgressShimCol() >= 0, host,
             "a trace buffer needs a positive size, and a column from 0");
-      if (m_sink && !m_problem)
+      if (!m_sinks.empty() && !m_problem)
         receive(host);
       host.erase();
     }
@@ -189,6 +234,23 @@ private:
     }
   }
 
+  void warnOfUnrouted() {
+    if (m_traces.empty() || !m_device.getOps<aie::SwitchboxOp>().empty())
+      return;
+    std::set<std::pair<std::optional<TileId>, Port>> routed;
+    for (aie::FlowOp flow : m_device.getOps<aie::FlowOp>())
+      routed.emplace(aie::tileIdOf(flow.getSource()), flow.getSourcePort());
+    for (aie::PacketFlowOp flow : m_device.getOps<aie::PacketFlowOp>())
+      for (aie::PacketSourceOp source : flow.getOps<aie::PacketSourceOp>())
+        routed.emplace(aie::tileIdOf(source.getTile()), source.getPort());
+    for (const Trace &trace : m_traces)
+      if (!routed.contains({trace.unit.tile, trace.unit.port()}))
+        m_warnings.push_back(
+            {problem::traceUnrouted,
+             "nothing receives this trace; aiecc needs an aie.trace.host_config in the sequence",
+             ir::locationOf(trace.op)});
+  }
+
   /// Routes every trace to a free S2MM channel of one shim.
   void route(aie::TraceHostConfigOp host) {
     const TileId shim{
@@ -196,44 +258,29 @@ private:
     if (!check(m_device.getTarget().contains(shim), host, "{0} has no column {1}",
                m_device.getTarget(), host.getEgressShimCol()))
       return;
-    std::set<int> free{0, 1};
-    aie::TileOp tile;
-    const auto take = [&](mlir::Value end, Port port) {
-      if (aie::tileIdOf(end) == shim && port.bundle == Bundle::Dma)
-        free.erase(port.lane);
-    };
-    for (Operation &op : *m_device.getBody())
-      llvm::TypeSwitch<Operation *>(&op)
-          .Case([&](aie::TileOp other) { tile = other.getId() == shim ? other : tile; })
-          .Case([&](aie::FlowOp flow) { take(flow.getDest(), flow.getDestPort()); })
-          .Case([&](aie::PacketFlowOp flow) {
-            for (aie::PacketDestOp dest : flow.getOps<aie::PacketDestOp>())
-              take(dest.getTile(), dest.getPort());
-          })
-          .Case([&](aie::ShimDmaAllocationOp allocation) {
-            if (allocation.getChannelDir() == Direction::S2MM)
-              take(allocation.getTile(),
-                   {Bundle::Dma, static_cast<int>(allocation.getChannelIndex())});
-          });
-    if (free.empty()) {
+    m_sinks = freeChannelsOf(m_device, shim);
+    if (m_sinks.empty()) {
       m_problem = Problem{
           problem::channelsExhausted,
           text("{0} has no S2MM channel left for traces; choose another egress_shim_col", shim),
           ir::locationOf(host)};
       return;
     }
-    m_sink = ChannelId{shim, Direction::S2MM, *free.rbegin()};
+    if (m_channels == TraceChannels::One || m_traces.size() == 1)
+      m_sinks.truncate(1);
+    aie::TileOp tile;
+    for (aie::TileOp other : m_device.getOps<aie::TileOp>())
+      tile = other.getId() == shim ? other : tile;
     m_builder.setInsertionPointToStart(m_device.getBody());
     tile = tile ? tile : aie::TileOp::create(m_builder, host.getLoc(), shim);
-    for (Trace &trace : m_traces) {
+    for (const auto [position, trace] : llvm::enumerate(m_traces)) {
       m_builder.setInsertionPoint(m_device.getBody()->getTerminator());
       const mlir::Location location = trace.op.getLoc();
       m_builder.setInsertionPointToStart(
           aie::PacketFlowOp::create(m_builder, location, *trace.packet, true).getBody());
-      aie::PacketSourceOp::create(
-          m_builder, location, trace.op.getTile(),
-          Port{Bundle::Trace, trace.unit.kind == TraceUnit::Memory ? 1 : 0});
-      aie::PacketDestOp::create(m_builder, location, tile, endpointOf(*m_sink).port);
+      aie::PacketSourceOp::create(m_builder, location, trace.op.getTile(), trace.unit.port());
+      aie::PacketDestOp::create(m_builder, location, tile,
+                                endpointOf(m_sinks[position % m_sinks.size()]).port);
       check(firstIn<aie::TraceStartOp>(trace.op) && firstIn<aie::TraceStopOp>(trace.op), trace.op,
             "a trace needs an aie.trace.start and an aie.trace.stop");
     }
@@ -249,7 +296,7 @@ private:
     if (trigger.getEvent())
       return eventOf(trigger, unit, trigger.getEventAttr());
     return eventOf(trigger, unit,
-                   m_sink && m_sink->tile == unit.tile
+                   !m_sinks.empty() && m_sinks.front().tile == unit.tile
                        ? ownEvent
                        : text("BROADCAST_{0}", *trigger.getBroadcast()));
   }
@@ -350,7 +397,8 @@ private:
     if (host.getArgIdx() >= 0)
       return {ArgumentIndex{static_cast<int>(*host.getArgIdx())}, Bytes(0)};
     if (!host.getReuseOutputBuffer() && !host.getArgIdx()) {
-      body.addArgument(mlir::MemRefType::get({host.getBufferSize()}, m_builder.getI8Type()),
+      body.addArgument(mlir::MemRefType::get({host.getBufferSize() * std::ssize(m_sinks)},
+                                             m_builder.getI8Type()),
                        ir::named("trace", host.getLoc()));
       return {ArgumentIndex{static_cast<int>(body.getNumArguments()) - 1}, Bytes(0)};
     }
@@ -365,21 +413,21 @@ private:
             *aie::sizeOf(body.getArguments().back().getType())};
   }
 
-  void startTransfer(aie::TraceHostConfigOp host) {
-    const auto [argument, offset] = bufferOf(host);
+  void startTransfer(aie::TraceHostConfigOp host, ChannelId sink, BdId id, ArgumentIndex argument,
+                     Bytes offset) {
     auto bd = aiex::WriteBdOp::create(m_builder, host.getLoc(), {}, {});
     for (const llvm::StringRef field : aiex::WriteBdOp::getAttributeNames())
       bd->setAttr(field, m_builder.getI32IntegerAttr(0));
-    bd.setColumn(m_sink->tile.column);
-    bd.setBdId(raw(hostBd));
+    bd.setColumn(sink.tile.column);
+    bd.setBdId(raw(id));
     bd.setBufferLength(toWords(Bytes(host.getBufferSize())).count);
     bd.setEnablePacket(1);
     bd.setValidBd(1);
     bd.setBurstLength(hostBurstBytes);
     aiex::AddressPatchOp::create(m_builder, host.getLoc(),
-                                 raw(addressOf(reg::BdWord{m_sink->tile, hostBd, 1})), argument,
+                                 raw(addressOf(reg::BdWord{sink.tile, id, 1})), argument,
                                  offset.count);
-    aiex::PushQueueOp::create(m_builder, host.getLoc(), *m_sink, hostBd, 0, true);
+    aiex::PushQueueOp::create(m_builder, host.getLoc(), sink, id, 0, true);
   }
 
   /// Starts the shim's transfer and then, by a broadcast, all traces and their timers at once.
@@ -389,7 +437,7 @@ private:
     m_builder.setInsertionPointToStart(&body);
     for (const aie::TraceStartConfigOp start : body.getOps<aie::TraceStartConfigOp>())
       m_builder.setInsertionPointAfter(start);
-    const Unit shim(m_sink->tile, std::nullopt);
+    const Unit shim(m_sinks.front().tile, std::nullopt);
     std::optional<std::int64_t> startLine;
     std::optional<std::int64_t> stopLine;
     for (const Trace &trace : m_traces) {
@@ -399,7 +447,11 @@ private:
       if (start.getBroadcast() && trace.unit != shim)
         write(host, trace.unit.at(UnitRegister::Timer), triggerOf(start, trace.unit, "") << 8);
     }
-    startTransfer(host);
+    auto [argument, offset] = bufferOf(host);
+    for (const auto [sink, id] : llvm::zip(m_sinks, hostBds)) {
+      startTransfer(host, sink, id, argument, offset);
+      offset += Bytes(host.getBufferSize());
+    }
     const auto broadcast = [&](std::int64_t line, const char *event) {
       write(host, shim.at(UnitRegister::Broadcast, line), eventOf(host, shim, event));
       write(host, shim.at(UnitRegister::Generate), eventOf(host, shim, event));
@@ -414,22 +466,38 @@ private:
   }
 
   aie::DeviceOp m_device;
+  Problems &m_warnings;
+  TraceChannels m_channels;
   mlir::OpBuilder m_builder;
   std::vector<Trace> m_traces;
   std::map<TraceUnit, EventTable> m_events;
   llvm::StringMap<Settings> m_settings;
   /// Empty where the design routes its traces itself.
-  std::optional<ChannelId> m_sink;
+  llvm::SmallVector<ChannelId, 2> m_sinks;
   std::optional<Problem> m_problem;
 };
 
 } // namespace
 
-Result<void> lowerTraces(aie::DeviceOp device) { return TraceLowering(device).run(); }
+Result<void> lowerTraces(aie::DeviceOp device, Problems &problems, TraceChannels channels) {
+  return TraceLowering(device, problems, channels).run();
+}
 
 void registerTracePasses() {
-  registerDeviceStep("lower-traces", "Replace the set-up of traces by routes and register writes",
-                     [](aie::DeviceOp device, Problems &) { return lowerTraces(device); });
+  registerDeviceStep("move-traces-aside",
+                     "Send traces out through the nearest column without cores",
+                     [](aie::DeviceOp device, Problems &) {
+                       moveTracesAside(device);
+                       return Result<void>();
+                     });
+  registerDeviceStep(
+      "lower-traces", "Replace the set-up of traces by routes and register writes",
+      [](aie::DeviceOp device, Problems &problems) { return lowerTraces(device, problems); });
+  registerDeviceStep("lower-traces-two-channels",
+                     "The same, sharing the traces among both channels of the shim",
+                     [](aie::DeviceOp device, Problems &problems) {
+                       return lowerTraces(device, problems, TraceChannels::Two);
+                     });
 }
 
 } // namespace sluice::passes

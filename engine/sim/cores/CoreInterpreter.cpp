@@ -61,11 +61,11 @@ bool leavesLockingToKernels(const Configuration &configuration, const Core &core
 
 /// The calls that are declared to use locks, or are suspected of it.
 llvm::BitVector lockingCallsOf(const Configuration &configuration, const Core &core,
-                               std::span<const KernelModel *const> models) {
+                               const CoreCode &code, std::span<const KernelModel *const> models) {
   const bool isUndeclared = llvm::all_of(models, [](const KernelModel *model) { return !model; });
   const bool suspectsKernels = isUndeclared && leavesLockingToKernels(configuration, core);
   llvm::BitVector locking;
-  for (const auto [call, model] : llvm::zip(core.code->calls, models))
+  for (const auto [call, model] : llvm::zip(code.calls, models))
     locking.push_back(call.handedLock || (suspectsKernels && call.kind == Call::Kind::Kernel) ||
                       (model != nullptr && !(model->acquires.empty() && model->releases.empty())));
   return locking;
@@ -109,9 +109,11 @@ class CoreInterpreter::State {
 public:
   State(const Configuration &configuration, const Core &core, const Settings &settings,
         MemoryOfTile memoryOf)
-      : m_configuration(configuration), m_code(*core.code), m_settings(settings), m_flow(m_code),
-        m_models(modelsOf(m_code, settings.kernels)),
-        m_slice(m_flow, lockingCallsOf(configuration, core, m_models)),
+      : m_configuration(configuration),
+        m_code(settings.data == DataMode::Fingerprint && core.code->coarse ? *core.code->coarse
+                                                                           : *core.code),
+        m_settings(settings), m_flow(m_code), m_models(modelsOf(m_code, settings.kernels)),
+        m_slice(m_flow, lockingCallsOf(configuration, core, m_code, m_models)),
         m_summariser(m_flow, m_slice, m_models),
         m_memory(configuration, m_flow, m_slice, settings.data, std::move(memoryOf)) {
     for (const RegisterInfo &info : m_code.registers)

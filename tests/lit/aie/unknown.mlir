@@ -20,14 +20,14 @@ aie.device(npu1) {
     %narrow = aievec.narrow %wide : vector<32xi32>
     // CHECK: vector.store %[[NARROW]], %data
     vector.store %narrow, %data[%c0] : memref<32xi16>, vector<32xi16>
-    // CHECK: linalg.generic {indexing_maps = [affine_map<(d0) -> (d0)>], iterator_types = ["parallel"]}
+    // CHECK: vendor.map {order = [affine_map<(d0) -> (d0)>]}
     // CHECK-NEXT: outs(%data : memref<32xi16>) {
     // CHECK-NEXT: ^bb0(%[[OLD:.*]]: i16):
-    // CHECK-NEXT: linalg.yield %[[OLD]] : i16
-    linalg.generic {indexing_maps = [#same], iterator_types = ["parallel"]}
+    // CHECK-NEXT: vendor.yield %[[OLD]] : i16
+    vendor.map {order = [#same]}
         outs(%data : memref<32xi16>) {
     ^bb0(%x0: i16):
-      linalg.yield %x0 : i16
+      vendor.yield %x0 : i16
     }
     // CHECK: #llvm.loop_annotation<unroll = #llvm.loop_unroll<disable = true>>
     scf.for %i = %c0 to %c0 step %c0 {
