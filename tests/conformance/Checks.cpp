@@ -5,6 +5,8 @@
 #include "engine/binary/Import.h"
 #include "engine/document/Export.h"
 #include "engine/document/Files.h"
+#include "engine/ir/ProblemKinds.h"
+#include "engine/passes/amdaie/ProblemKinds.h"
 #include "engine/target/Text.h"
 #include "tests/conformance/Decode.h"
 
@@ -21,6 +23,9 @@ using binary::viewOf;
 using document::readFile;
 using document::Snapshot;
 
+/// mlir-aie refuses a sequence that is wrong for any value, and whole words often need an even one.
+constexpr std::int64_t oddScalar = 7;
+
 std::string firstProblemOf(const Snapshot &snapshot) {
   const Problems &problems = snapshot.report.problems;
   if (problems.empty())
@@ -33,38 +38,78 @@ std::string everywhere(const std::string &ir, const char *pattern, const char *r
   return std::regex_replace(ir, std::regex(pattern), replacement);
 }
 
-/// The same design as other tools save it.
-std::vector<std::pair<const char *, std::string>> respellingsOf(const std::string &ir) {
-  std::vector<std::pair<const char *, std::string>> texts{
-      {"as Notepad saves it", "\xEF\xBB\xBF// Größe, 大小\r\n" +
-                                  everywhere(everywhere(ir, "\n  ", "\n\t"), "\r?\n", "\r\n")},
+/// The same design as another tool saves it.
+struct Respelling {
+  const char *how;
+  std::string ir;
+  int linesInFront = 0;
+};
+
+std::vector<Respelling> respellingsOf(const std::string &ir) {
+  std::vector<Respelling> texts{
+      {"as Notepad saves it",
+       "\xEF\xBB\xBF// Größe, 大小\r\n" +
+           everywhere(everywhere(ir, "\n  ", "\n\t"), "\r?\n", "\r\n"),
+       1},
+      {"with carriage returns alone", everywhere(ir, "\r?\n", "\r")},
       {"as a dump with locations",
        "// -----// IR Dump After Canonicalizer (canonicalize) //----- //\n" +
-           everywhere(ir, R"((\n *aie\.(flow|use_lock)\([^)\n]*\))(?=\n))",
-                      R"($1 loc("design.py":3:1))")}};
+           everywhere(ir, R"((\n *(aie\.(flow|use_lock)|%\w+ = amdaie\.tile)\([^)\n]*\))(?=\n))",
+                      R"($1 loc("design.py":3:1))"),
+       1}};
   constexpr std::string_view opening = "\nmodule {";
   const std::string lines = "\n" + ir;
   const std::size_t first = lines.find(opening);
   const std::size_t last = lines.rfind("\n}");
   if (first != std::string::npos && last != std::string::npos && last > first)
-    texts.emplace_back("without its module", std::string(lines)
-                                                 .erase(last, lines.find('\n', last + 1) - last)
-                                                 .erase(first, opening.size()));
+    texts.push_back({"without its module", std::string(lines)
+                                               .erase(last, lines.find('\n', last + 1) - last)
+                                               .erase(first, opening.size())});
   return texts;
 }
 
+document::SnapshotPtr checkInstead(const Snapshot &original, std::string ir) {
+  return document::analyse({.bytes = std::move(ir)}, original.options, {},
+                           document::Detail::ReportOnly);
+}
+
 /// How the verdict or the binaries of a second text differ, if they do.
-std::string differenceOf(const Snapshot &original, std::string ir) {
-  const document::SnapshotPtr other = document::analyse({.bytes = std::move(ir)}, original.options,
-                                                        {}, document::Detail::ReportOnly);
-  if (other->report.verdict != original.report.verdict || !other->hasProgram)
-    return firstProblemOf(*other);
+std::string differenceOf(const Snapshot &original, const Snapshot &other) {
+  if (other.report.verdict != original.report.verdict || other.hasProgram != original.hasProgram)
+    return firstProblemOf(other);
   auto difference = binary::compareEffects(original.program.configurations.front(),
-                                           other->program.configurations.front());
+                                           other.program.configurations.front());
   if (!difference)
     difference = binary::compareEffects(original.program.sequence.value_or(Commands()),
-                                        other->program.sequence.value_or(Commands()));
+                                        other.program.sequence.value_or(Commands()));
   return difference ? difference->message : "";
+}
+
+/// The same, and whether its problems are of other kinds or on other lines.
+std::string differenceOf(const Snapshot &original, const Respelling &respelling) {
+  const document::SnapshotPtr other = checkInstead(original, respelling.ir);
+  const auto isSame = [&](const Problem &before, const Problem &after) {
+    // Line 1 stands for the whole file.
+    return before.kind == after.kind &&
+           (before.location.line <= 1 ||
+            before.location.line + respelling.linesInFront == after.location.line);
+  };
+  return std::ranges::equal(original.report.problems, other->report.problems, isSame)
+             ? differenceOf(original, *other)
+             : "the problems differ: " + firstProblemOf(*other);
+}
+
+/// What is wrong unless the file is refused at a line, with a message that matches.
+std::string unlessRefused(const Snapshot &snapshot, const char *pattern) {
+  const Problems &problems = snapshot.report.problems;
+  const bool isClear = snapshot.report.verdict == Verdict::Invalid &&
+                       problems[0].location.line > 0 &&
+                       llvm::Regex(pattern).match(problems[0].message);
+  return isClear ? "" : firstProblemOf(snapshot);
+}
+
+bool has(const Snapshot &snapshot, ProblemKind kind) {
+  return std::ranges::count(snapshot.report.problems, kind, &Problem::kind) > 0;
 }
 
 class Examination {
@@ -74,14 +119,16 @@ public:
 
   std::vector<Outcome> run() && {
     if (m_case.name.starts_with("binaries/")) {
-      for (const fs::path &file : std::set<fs::path>(fs::directory_iterator(m_case.folder), {}))
+      for (const fs::path &file : std::set<fs::path>(fs::directory_iterator(m_case.path), {}))
         examineBinary(file);
+    } else if (m_case.name.starts_with("amdaie/")) {
+      examineAmdaie();
     } else {
       // The same design in generic form, routed, and lowered to register writes.
       for (const char *file :
            {"input.mlir", "generic.mlir", "physical.mlir", "lowered.mlir", "respelled.mlir"})
-        if (fs::exists(m_case.folder / file))
-          examineIr(m_case.folder / file);
+        if (fs::exists(m_case.path / file))
+          examineIr(m_case.path / file);
     }
     return std::move(m_outcomes);
   }
@@ -91,36 +138,73 @@ private:
     return m_outcomes.emplace_back(check, m_case.name, m_file, std::move(failure));
   }
 
-  document::SnapshotPtr open(const fs::path &path) {
+  document::SnapshotPtr open(const fs::path &path, std::int64_t scalar = usualScalar) {
     m_file = path.filename();
     Result<document::Source> source = document::readSource(path);
     if (!source)
       return document::failedSnapshot({path}, source.error());
-    return withScalars(document::analyse(std::move(*source), m_case.options));
+    return withScalars(document::analyse(std::move(*source), m_case.options), scalar);
+  }
+
+  void examineRejected(const fs::path &path) {
+    const auto isRefusal = [](const Problem &found) {
+      return found.isError() &&
+             (found.location.line > 0 || found.kind.verdict == Verdict::DoesNotFit);
+    };
+    document::SnapshotPtr snapshot = open(path);
+    if (llvm::none_of(snapshot->report.problems, isRefusal))
+      snapshot = open(path, oddScalar);
+    note(Check::Reject,
+         llvm::any_of(snapshot->report.problems, isRefusal) ? "" : firstProblemOf(*snapshot));
+    examineSpellings(*snapshot);
+  }
+
+  void examineAmdaie() {
+    const document::SnapshotPtr snapshot = open(m_case.path);
+    if (has(*snapshot, problem::earlyStage) || has(*snapshot, problem::noDesign)) {
+      note(Check::Early, unlessRefused(*snapshot, "(before|no aie.device).*; pass "));
+    } else {
+      note(Check::Open,
+           snapshot->report.verdict != Verdict::Invalid ? "" : firstProblemOf(*snapshot));
+      examineVersal(*snapshot);
+    }
+    examineSave(*snapshot);
+    examineSpellings(*snapshot);
+  }
+
+  void examineSave(const Snapshot &snapshot) {
+    const bool saves = document::writeFile(m_scratch, snapshot.source.bytes) &&
+                       readFile(m_scratch) == readFile(snapshot.source.path).value_or("");
+    note(Check::Save, saves ? "" : "the saved file differs");
+  }
+
+  void examineSpellings(const Snapshot &snapshot) {
+    for (const Respelling &respelling : respellingsOf(snapshot.source.bytes))
+      noteDifference(Check::Spelling, respelling.how, differenceOf(snapshot, respelling));
+  }
+
+  void examineVersal(const Snapshot &snapshot) {
+    const std::string &ir = snapshot.source.bytes;
+    std::string versal = everywhere(ir, R"((aie\.device\(|target_device = ")npu\w*)", "$1xcve2802");
+    if (versal != ir)
+      note(Check::Versal, unlessRefused(*checkInstead(snapshot, std::move(versal)),
+                                        "xcve2802 .*not a Ryzen AI NPU; .* npu1"));
   }
 
   void examineIr(const fs::path &path) {
+    if (m_case.name.starts_with("rejected"))
+      return examineRejected(path);
     const document::SnapshotPtr snapshot = open(path);
-    if (m_case.name.starts_with("rejected")) {
-      const bool refused = llvm::any_of(snapshot->report.problems, [](const Problem &found) {
-        return found.isError() &&
-               (found.location.line > 0 || found.kind.verdict == Verdict::DoesNotFit);
-      });
-      note(Check::Reject, refused ? "" : firstProblemOf(*snapshot));
-      return;
-    }
     const bool opens = snapshot->hasProgram || (m_case.failsLater && !snapshot->devices.empty());
     note(Check::Open, opens ? "" : firstProblemOf(*snapshot));
-    const bool saves = document::writeFile(m_scratch, snapshot->source.bytes) &&
-                       readFile(m_scratch) == readFile(path).value_or("");
-    note(Check::Save, saves ? "" : "the saved file differs");
+    examineSave(*snapshot);
 
     for (const char *file : {"insts.bin", "insts.respelled.bin"})
-      if (const Result<std::string> theirs = readFile(m_case.folder / file);
+      if (const Result<std::string> theirs = readFile(m_case.path / file);
           theirs && m_case.hasWholeTxn)
         compareSequences(exported(*snapshot, document::ExportFormat::Txn, commandsOf),
                          commandsOf(viewOf(*theirs)));
-    if (const Result<std::string> theirs = readFile(m_case.folder / "config.bin"))
+    if (const Result<std::string> theirs = readFile(m_case.path / "config.bin"))
       compare(Check::Config,
               m_case.failsLater && snapshot->hasProgram
                   ? snapshot->program.configurations.front()
@@ -137,23 +221,26 @@ private:
     note(runsOnNpus ? Check::Hardware : Check::Field,
          snapshot->report.verdict == Verdict::Completes ? "" : firstProblemOf(*snapshot))
         .verdict = snapshot->report.verdict;
-    if (snapshot->hasProgram)
-      for (auto &[how, ir] : respellingsOf(snapshot->source.bytes))
-        noteSameness(Check::Spelling, how, *snapshot, std::move(ir));
+    examineSpellings(*snapshot);
+    examineVersal(*snapshot);
   }
 
   /// The IR that Sluice writes must mean what it was written from.
   void examineRewrites(const Snapshot &snapshot) {
-    noteSameness(Check::Rewrite, "lowered", snapshot,
-                 document::loweredIr(snapshot).map(
-                     [](document::DerivedText lowered) { return std::move(lowered.text); }));
-    noteSameness(Check::Rewrite, "exported", snapshot,
-                 document::exportBytes(snapshot, document::ExportFormat::Mlir));
+    noteRewrite("lowered", snapshot,
+                document::loweredIr(snapshot).map(
+                    [](document::DerivedText lowered) { return std::move(lowered.text); }));
+    noteRewrite("exported", snapshot,
+                document::exportBytes(snapshot, document::ExportFormat::Mlir));
   }
 
-  void noteSameness(Check check, const char *how, const Snapshot &original,
-                    Result<std::string> ir) {
-    const std::string difference = ir ? differenceOf(original, std::move(*ir)) : ir.error().message;
+  void noteRewrite(const char *how, const Snapshot &original, Result<std::string> ir) {
+    noteDifference(Check::Rewrite, how,
+                   ir ? differenceOf(original, *checkInstead(original, std::move(*ir)))
+                      : ir.error().message);
+  }
+
+  void noteDifference(Check check, const char *how, const std::string &difference) {
     note(check, difference.empty() ? "" : text("{0}: {1}", how, difference));
   }
 
@@ -252,9 +339,17 @@ Result<std::vector<Case>> readCorpus(const fs::path &corpus) {
   for (const std::string_view group : {"field", "binaries"})
     for (const fs::directory_entry &entry : fs::directory_iterator(corpus / group))
       if (entry.is_directory())
-        cases.push_back({.folder = entry.path(),
+        cases.push_back({.path = entry.path(),
                          .name = entry.path().lexically_relative(corpus),
                          .mayRenumber = group == "field"});
+  for (const fs::directory_entry &entry : fs::recursive_directory_iterator(corpus / "amdaie")) {
+    const std::string ir = entry.path().extension() == ".mlir" ? readFile(entry).value_or("") : "";
+    if (!ir.empty() && ir.find("expected-error") == std::string::npos)
+      cases.push_back(
+          {.path = entry.path(),
+           .name = entry.path().lexically_relative(corpus).replace_extension(),
+           .options = {.device = ir.find("target_device") == std::string::npos ? "npu1" : ""}});
+  }
   std::ranges::sort(cases, {}, &Case::name);
   return cases;
 }

@@ -5,9 +5,9 @@
 
 namespace sluice::conformance {
 
-/// A folder of the corpus.
+/// A folder of the corpus, or for amdaie a file.
 struct Case {
-  std::filesystem::path folder;
+  std::filesystem::path path;
   /// Its path within the corpus.
   std::string name;
   /// Those under which mlir-aie made the folder's binaries.
@@ -20,7 +20,7 @@ struct Case {
   bool mayRenumber = false;
 };
 
-/// Every case, by name. amdaie's have a test of their own.
+/// Every case, by name. AmdaieCorpusTest compares amdaie's with their CHECK lines.
 Result<std::vector<Case>> readCorpus(const std::filesystem::path &corpus);
 
 /// Runs the checks that apply. `scratch` is a file that may be overwritten.

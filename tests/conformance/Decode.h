@@ -8,9 +8,11 @@
 /// Reads the corpus's files and mlir-aie's results.
 namespace sluice::conformance {
 
+inline constexpr std::int64_t usualScalar = 8;
+
 /// The same design with values for its scalar arguments, if its sequence depends on one.
-inline document::SnapshotPtr withScalars(document::SnapshotPtr snapshot) {
-  constexpr std::int64_t scalarValue = 8;
+inline document::SnapshotPtr withScalars(document::SnapshotPtr snapshot,
+                                         std::int64_t scalarValue = usualScalar) {
   if (!llvm::is_contained(llvm::map_range(snapshot->report.problems, std::mem_fn(&Problem::kind)),
                           problem::scalarNeeded))
     return snapshot;

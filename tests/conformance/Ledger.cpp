@@ -11,8 +11,8 @@ namespace sluice::conformance {
 namespace {
 
 constexpr std::array<std::string_view, raw(Check::Field) + 1> checkNames{
-    "open", "save",   "spelling", "rewrite",  "reject",
-    "txn",  "config", "binary",   "hardware", "field"};
+    "open",   "save", "spelling", "versal", "early",    "rewrite",
+    "reject", "txn",  "config",   "binary", "hardware", "field"};
 
 constexpr int mostDifferingPercent = 5;
 constexpr int mostUndecidedPercent = 10;
@@ -91,17 +91,15 @@ bool Ledger::summarise(std::ostream &out, bool whole) const {
   for (const auto [name, counts] : llvm::zip(checkNames, m_counts)) {
     out << text(row, name, counts.total(), counts.passed, counts.renumbered, counts.deliberate,
                 counts.excused, counts.failed);
-    good = good && counts.failed == 0;
+    good = good && counts.failed == 0 && (!whole || counts.total() > 0);
   }
   if (!whole)
     return good;
   const auto limit = [&](Check check, int Counts::*count, int percent, const char *what) {
     const Counts &counts = m_counts[raw(check)];
-    if (counts.total() > 0 &&
-        100 * (counts.*count) <= percent * (counts.total() - counts.deliberate))
+    if (100 * (counts.*count) <= percent * (counts.total() - counts.deliberate))
       return;
-    out << text("FAIL {0}: there are no cases, or more than {1} % {2}\n", checkNames[raw(check)],
-                percent, what);
+    out << text("FAIL {0}: more than {1} % {2}\n", checkNames[raw(check)], percent, what);
     good = false;
   };
   limit(Check::Txn, &Counts::excused, mostDifferingPercent, "differ");

@@ -14,6 +14,8 @@ enum class Check : std::uint8_t {
   Open,
   Save,
   Spelling,
+  Versal,
+  Early,
   Rewrite,
   Reject,
   Txn,
@@ -46,7 +48,7 @@ public:
   void record(const Outcome &outcome, std::ostream &out, bool verbose);
 
   /// Prints the counts. False if a failure has no excuse, or, after a run over the `whole` corpus,
-  /// if too many have.
+  /// if too many have or a check had no case.
   bool summarise(std::ostream &out, bool whole) const;
 
 private:
