@@ -59,7 +59,8 @@ public:
   [[nodiscard]] const Result<void> &status() const { return m_status; }
 
   void write(const std::string &file, const std::string &contents) {
-    m_status = m_scratch.write(file, binary::viewOf(contents));
+    if (m_status)
+      m_status = m_scratch.write(file, binary::viewOf(contents));
   }
 
   std::string optimise(const std::string &input, std::string_view passes,
@@ -111,6 +112,10 @@ Result<Compiled> Compiler::compile(const std::string &design, const std::string 
     };
     Compiled compiled;
     run.write("design.mlir", design);
+    // As the export tells its user to.
+    if (llvm::StringRef(design).contains("--convert-linalg-to-loops"))
+      run.write("design.mlir",
+                run.optimise("design.mlir", "convert-linalg-to-loops", "loops.mlir"));
     compiled.physical = run.optimise("design.mlir", pipelines.allocate, "physical.mlir");
     if (!sequence.empty())
       compiled.sequence = txnOf(pipelines.sequence, sequence);

@@ -247,7 +247,10 @@ private slots:
     if (corpus.isEmpty())
       QSKIP("no corpus was given");
     for (const QString &group :
-         qEnvironmentVariable("SLUICE_PEER_GROUPS", "hardware hardware-2026-03 field").split(' '))
+         qEnvironmentVariable(
+             "SLUICE_PEER_GROUPS",
+             "hardware hardware-2026-03 field amdaie/lower_to_aie amdaie/controlcode_lowering")
+             .split(' '))
       for (const QFileInfo &entry :
            QDir(corpus + '/' + group).entryInfoList(QDir::AllEntries | QDir::NoDotAndDotDot))
         if (entry.isDir() || entry.suffix() == "mlir")

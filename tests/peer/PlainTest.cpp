@@ -69,6 +69,11 @@ private slots:
     QCOMPARE(count("aligned = false"), 1);
   }
 
+  void givesEveryLockAValue() {
+    exportAndCompare(replaced(design("chains"), " {init = 0 : i32}", ""), {});
+    QCOMPARE(count("aie.lock.*init = "), 4);
+  }
+
   void refusesCoreVariablesThatHaveNoRoom() {
     const std::string full = replaced(
         design("window"),
@@ -173,6 +178,11 @@ private slots:
     QTest::newRow("scalar") << "memref<6400xi32>) {"
                             << "memref<6400xi32>, %n: i32) {\n %m = arith.addi %n, %n : i32"
                             << false;
+    QTest::newRow("empty BD") << wait
+                              << QString("%t = aiex.dma_configure_task_for @in { aie.dma_bd(%in : "
+                                         "memref<800xi32>, 0, 0) {bd_id = 5 : i32}\n aie.end }\n") +
+                                     wait
+                              << false;
     QTest::newRow("pooled ID") << wait << QString("%id = aiex.dma_bd_pool_pop(0, 0) : i32\n") + wait
                                << false;
   }
@@ -187,6 +197,24 @@ private slots:
     exportAndCompare(replaced(loopback(), from.toStdString(), to.toStdString()), options);
     QCOMPARE(count("dma_memcpy_nd"), isKept ? 2 : 0);
     QCOMPARE(count("npu.blockwrite") > 0, !isKept);
+  }
+
+  void declaresAKernelOnce() {
+    const std::string declaration = "func.func private @kernel()\n";
+    exportAndCompare(replaced(replaced(design("window"), "module {", "module {\n" + declaration),
+                              "%core =", declaration + "%core ="),
+                     {});
+    QCOMPARE(count("@kernel"), 1);
+  }
+
+  void saysThatLinalgHasToBeLowered() {
+    const char *const store = "memref.store %difference, %result[%c0] : memref<1xi32>";
+    const auto plain =
+        exported(replaced(design("window"), store,
+                          "linalg.fill ins(%difference : i32) outs(%result : memref<1xi32>)"),
+                 Syntax::August2026);
+    VERIFY_OK(plain);
+    QCOMPARE(countOf(*plain, "^// .*--convert-linalg-to-loops"), 1);
   }
 
   void losesNoControlPacket() {

@@ -43,10 +43,11 @@ bool fitsAsWritten(Op op, Syntax syntax) {
          sizes->front() <= most(BdField::IterationWrap);
 }
 
-/// In a sequence, it takes a fourth dimension for the iteration, which the length leaves out.
-bool iteratesAlike(aie::DmaBdOp bd) {
+/// Its tasks have no empty BDs and no successors by number, and a fourth dimension is always the
+/// iteration, which the length leaves out.
+bool suitsATask(aie::DmaBdOp bd) {
   const auto sizes = *mlir::getConstantIntValues(bd.getMixedSizes());
-  return !bd.getIteration() &&
+  return !bd.getIteration() && !bd.getNextBdId() && aie::constantOf(bd.getMixedLength()) != 0 &&
          (sizes.size() < maxDimensions ||
           aie::constantOf(bd.getMixedLength()) == sizes[1] * sizes[2] * sizes[3]);
 }
@@ -97,7 +98,7 @@ bool compilesFaithfully(aie::RuntimeSequenceOp sequence, Syntax syntax, bool isC
           return fitsAsWritten(memcpy, syntax) &&
                  aie::elementBitsOf(memcpy.getMemref().getType()) <= bitsPerWord;
         })
-        .Case([&](aie::DmaBdOp bd) { return fitsAsWritten(bd, syntax) && iteratesAlike(bd); })
+        .Case([&](aie::DmaBdOp bd) { return fitsAsWritten(bd, syntax) && suitsATask(bd); })
         .Case([&](aiex::AddressPatchOp) { return !isCalled; })
         .Case<aie::UseLockOp, aiex::BdPoolPopOp, aiex::MaskPollOp>(
             [](Operation *) { return false; })

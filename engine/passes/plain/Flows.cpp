@@ -12,10 +12,11 @@
 namespace sluice::passes {
 namespace {
 
-bool isTokenSink(mlir::Value tile, Port port) {
-  const TileId id = *aie::tileIdOf(tile);
-  return Endpoint{id, port} == tokenSinkOf(id.column);
+Endpoint endAt(mlir::Value tile, Port port) {
+  return {aie::tileIdOf(tile).value_or(TileId{}), port};
 }
+
+bool isTokenSink(Endpoint end) { return end == tokenSinkOf(end.tile.column); }
 
 /// mlir-aie's router takes only one end of such a circuit through the shim's multiplexer.
 bool loopsBack(Endpoint source, Endpoint destination) {
@@ -58,7 +59,7 @@ public:
     for (const Branch &branch : route.branches) {
       const bool isShimsTokens = source.port.bundle == Bundle::Control &&
                                  source.tile == branch.destination.tile &&
-                                 branch.destination == tokenSinkOf(source.tile.column);
+                                 isTokenSink(branch.destination);
       if (isShimsTokens)
         continue;
       if (packet && route.packetSwitched)
@@ -125,19 +126,18 @@ bool routesAsWritten(aie::DeviceOp device, ir::Syntax syntax) {
         !llvm::hasSingleElement(flow.getOps<aie::PacketSourceOp>()))
       return false;
   for (aie::FlowOp flow : device.getOps<aie::FlowOp>())
-    if (isTokenSink(flow.getDest(), flow.getDestPort()) ||
-        loopsBack({*aie::tileIdOf(flow.getSource()), flow.getSourcePort()},
-                  {*aie::tileIdOf(flow.getDest()), flow.getDestPort()}))
+    if (const Endpoint end = endAt(flow.getDest(), flow.getDestPort());
+        isTokenSink(end) || loopsBack(endAt(flow.getSource(), flow.getSourcePort()), end))
       return false;
   const bool hasPacketFlows = !device.getOps<aie::PacketFlowOp>().empty();
   for (aie::SwitchboxOp box : device.getOps<aie::SwitchboxOp>()) {
     std::set<Port> sources;
     for (aie::ConnectOp connect : box.getOps<aie::ConnectOp>())
-      if (isTokenSink(box.getTile(), connect.getDestPort()) ||
+      if (isTokenSink(endAt(box.getTile(), connect.getDestPort())) ||
           !sources.insert(connect.getSourcePort()).second)
         return false;
     for (aie::MasterSetOp master : box.getOps<aie::MasterSetOp>())
-      if (hasPacketFlows || isTokenSink(box.getTile(), master.getDestPort()))
+      if (hasPacketFlows || isTokenSink(endAt(box.getTile(), master.getDestPort())))
         return false;
   }
   return true;
@@ -152,7 +152,7 @@ Result<void> restateFlows(aie::DeviceOp device, const Configuration &configurati
                 "other lanes; export the design as it was before routing",
                 change->location);
   const std::set<Stream> streams = streamsOf(device, configuration, sequence);
-  // Wires come after the switches that they refer to.
+  // From the end, as wires come after the switches that they refer to.
   for (mlir::Operation &op : llvm::make_early_inc_range(llvm::reverse(*device.getBody())))
     if (llvm::isa<aie::FlowOp, aie::PacketFlowOp, aiex::MulticastOp, aiex::BroadcastPacketOp,
                   aie::WireOp, aie::SwitchboxOp, aie::ShimMuxOp>(op))

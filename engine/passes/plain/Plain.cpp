@@ -19,6 +19,7 @@
 #include "engine/target/Text.h"
 
 #include <mlir/Dialect/Arith/IR/Arith.h>
+#include <mlir/Dialect/Func/IR/FuncOps.h>
 #include <mlir/Dialect/MemRef/IR/MemRef.h>
 #include <mlir/Dialect/SCF/IR/SCF.h>
 
@@ -57,7 +58,8 @@ void pairLockUses(mlir::Block &block) {
 /// mlir-aie looks for both locks of a BD on the tile of the last.
 bool hasLocksOfOneTile(mlir::Block &block) {
   return llvm::all_equal(llvm::map_range(block.getOps<aie::UseLockOp>(), [](aie::UseLockOp use) {
-    return aie::tileIdOf(use.getLock().getDefiningOp<aie::LockOp>().getTile());
+    auto lock = use.getLock().getDefiningOp<aie::LockOp>();
+    return lock ? aie::tileIdOf(lock.getTile()) : std::nullopt;
   }));
 }
 
@@ -190,7 +192,7 @@ Result<void> legaliseCores(aie::DeviceOp device, Syntax syntax) {
 Result<void> pinBuffers(aie::DeviceOp device, Syntax syntax) {
   forEachStatic<aie::BufferOp>(device, [&](aie::BufferOp buffer) {
     auto tile = buffer.getTile().getDefiningOp<aie::TileOp>();
-    if (tile.getId().kind() == TileKind::Shim)
+    if (!tile || tile.getId().kind() == TileKind::Shim)
       return;
     tile.setAllocationScheme("basic-sequential");
     if (syntax >= Syntax::August2026 &&
@@ -233,6 +235,25 @@ void removeSluice(mlir::ModuleOp module, llvm::ArrayRef<aie::DeviceOp> lowered) 
       if (isMark(attribute))
         op->removeDiscardableAttr(attribute.getName());
   });
+}
+
+/// mlir-aie moves a device's functions into the module, where IREE has declared them already.
+void removeOuterTwins(aie::DeviceOp device) {
+  for (auto function : device.getOps<mlir::func::FuncOp>())
+    if (auto twin = device->getParentOfType<mlir::ModuleOp>().lookupSymbol<mlir::func::FuncOp>(
+            function.getName()))
+      twin.erase();
+}
+
+/// Cores are the user's, and stay as they are.
+std::string remarkOnCores(llvm::ArrayRef<aie::DeviceOp> devices) {
+  bool hasLinalg = false;
+  for (const aie::DeviceOp device : devices)
+    device->walk(
+        [&](Operation *op) { hasLinalg |= op->getName().getDialectNamespace() == "linalg"; });
+  return hasLinalg ? "// aiecc does not lower the linalg ops in these cores: run aie-opt "
+                     "--convert-linalg-to-loops first.\n"
+                   : "";
 }
 
 bool isRemedied(const Lowered &lowered) {
@@ -294,6 +315,7 @@ Result<void> restateDevice(aie::DeviceOp device, const Configuration &before,
   if (before.routing != after.routing || !routesAsWritten(device, syntax))
     if (Result<void> restated = restateFlows(device, after, sequence); !restated)
       return restated;
+  removeOuterTwins(device);
   return restateConfiguration(device, before, after)
       .and_then([&] { return legaliseChains(device, syntax); })
       .and_then([&] { return legaliseCores(device, syntax); })
@@ -335,7 +357,7 @@ Result<std::string> plainIrOf(mlir::ModuleOp module, const Lowered &lowered,
         !restated)
       return tl::unexpected(std::move(restated.error()));
   }
-  return ir::write(module, syntax);
+  return remarkOnCores(devices) + ir::write(module, syntax);
 }
 
 } // namespace sluice::passes

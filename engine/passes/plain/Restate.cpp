@@ -162,10 +162,10 @@ private:
     forEachStatic<aie::LockOp>(m_device, [&](aie::LockOp op) {
       m_locks[{*aie::tileIdOf(op.getTile()), static_cast<int>(*op.getLockID())}] = op;
     });
+    // Also to 0: mlir-aie leaves a lock without a value as the last configuration left it.
     for (const Command &command : m_after.setup)
       if (const auto *set = std::get_if<cmd::SetLock>(&command.action))
-        if (const auto lock = m_locks.find(set->lock);
-            lock != m_locks.end() && lock->second.getInit() != set->value)
+        if (const auto lock = m_locks.find(set->lock); lock != m_locks.end())
           lock->second.setInit(set->value);
   }
 
