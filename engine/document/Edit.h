@@ -32,6 +32,8 @@ struct SetNumber {
   std::int64_t value;
   /// For Size and Stride: the position in Transfer::axes.
   int axis = 0;
+  /// For a fifo's Channel, Size and Stride: the position in Transfer::ends.
+  int end = 0;
 };
 
 struct Step {
@@ -45,6 +47,8 @@ struct Step {
 struct SetAxes {
   SourceLocation transfer;
   std::vector<Step> axes;
+  /// As SetNumber::end.
+  int end = 0;
 };
 
 struct SetLock {

@@ -4,6 +4,7 @@
 #include "engine/ir/Locations.h"
 #include "engine/ir/aie/FifoOps.h"
 #include "engine/passes/amdaie/Workgroup.h"
+#include "engine/passes/lower/DeviceIndex.h"
 #include "engine/program/Addressing.h"
 #include "engine/target/BdFields.h"
 
@@ -18,7 +19,8 @@ using edit::Pattern;
 using edit::Step;
 
 constexpr std::string_view computed = "The sequence computes it.";
-constexpr std::string_view assigned = "The compiler assigns the channels of a fifo.";
+constexpr std::string_view assigned = "It is the channel of a fifo, and belongs to that.";
+constexpr std::string_view notPinnable = "Before July 2026, a fifo could not choose its channels.";
 constexpr std::string_view onlyAsText = "This op can be edited only as text.";
 constexpr std::string_view inBinary = "A binary cannot be edited.";
 constexpr int wordBits = 32;
@@ -124,6 +126,8 @@ private:
       addCopy(op);
     else if (llvm::isa<aie::BufferOp, aie::LockOp>(op))
       declare(op, llvm::isa<aie::LockOp>(op) ? m_snapshot.locks : m_snapshot.buffers);
+    else if (llvm::isa<aie::CascadeFlowOp, aie::ConfigureCascadeOp>(op))
+      addCascade(op);
     else if (edit::isWait(op) || edit::isReset(op))
       m_snapshot.markers.push_back(
           {edit::isReset(op) ? Marker::Kind::Reset : Marker::Kind::Wait, ir::locationOf(op)});
@@ -158,6 +162,11 @@ private:
       declarations.push_back({std::move(name), *tile, ir::locationOf(op), m_device});
   }
 
+  void addCascade(mlir::Operation *op) {
+    if (const std::optional<TileId> tile = aie::tileIdOf(op->getOperand(0)))
+      m_snapshot.cascades.push_back({"", *tile, ir::locationOf(op), m_device});
+  }
+
   Transfer &add(Transfer::Kind kind, mlir::Operation *op, mlir::Type type) {
     Transfer &transfer = m_snapshot.transfers.emplace_back();
     transfer.kind = kind;
@@ -176,8 +185,10 @@ private:
     if (const mlir::StringAttr symbol = edit::channelSymbolOf(head)) {
       transfer.name = symbol.str();
       transfer.channel = channelNumber(0, TileKind::Shim, assigned);
-      if (mlir::Operation *allocation = m_allocations.lookup(symbol))
+      if (const aie::ShimDmaAllocationOp allocation = m_allocations.lookup(symbol)) {
+        transfer.name = passes::plainNameOf(allocation);
         channel = edit::numberedChannelOf(allocation);
+      }
     }
     if (!channel)
       return TileKind::Shim;
@@ -231,20 +242,36 @@ private:
                                                                           edit::patternOf(memcpy));
   }
 
+  [[nodiscard]] FifoEnd describe(aie::FifoOp fifo, int index) const {
+    const TileKind kind = aie::tileKindOf(fifo.getTile(index)).value_or(TileKind::Core);
+    FifoEnd end{.tile = aie::tileIdOf(fifo.getTile(index)),
+                .pinnable = m_parsed.syntax >= Syntax::August2026};
+    const std::optional<Port> port = fifo.getPinnedPort(index);
+    if (port && port->bundle != Bundle::Dma)
+      return end;
+    if (port)
+      end.channel = channelNumber(port->lane, kind);
+    // On a shim, the sequence gives the pattern.
+    if (kind != TileKind::Shim) {
+      const auto bits = static_cast<int>(aie::elementBitsOf(fifo.getObjectType(index)));
+      end.axes = PatternLimits{kind, bits, false}.describe(edit::axesOf(fifo, index));
+      end.maxAxes = resourcesOf(kind).dimensions;
+    }
+    return end;
+  }
+
   void addFifo(aie::FifoOp fifo) {
     Transfer &transfer = add(Transfer::Kind::ObjectFifo, fifo, fifo.getObjectType(0));
-    const TileKind kind = aie::tileKindOf(fifo.getProducerTile()).value_or(TileKind::Core);
     transfer.name = fifo.getSymName().str();
     transfer.circular = !fifo.getIterCount();
     transfer.depth = Number{0, 1, maxLockValue};
-    for (int end = 0; end < fifo.getEndCount(); ++end)
+    for (int end = 0; end < fifo.getEndCount(); ++end) {
       transfer.depth->value = std::max(transfer.depth->value, fifo.getDepth(end));
-    if (kind == TileKind::Shim)
-      return;
-    transfer.repeats = Number{fifo.getRepeatCount().value_or(1), 1, maxTaskRuns};
-    transfer.axes = PatternLimits{kind, transfer.layout.elementBits, false}.describe(
-        edit::patternOf(fifo).axes);
-    transfer.maxAxes = resourcesOf(kind).dimensions;
+      transfer.ends.push_back(describe(fifo, end));
+    }
+    if (aie::tileKindOf(fifo.getProducerTile()) != TileKind::Shim)
+      transfer.repeats = Number{fifo.getRepeatCount().value_or(1), 1, maxTaskRuns};
+    transfer = transfer.atEnd(0);
   }
 
   void addCopy(mlir::Operation *op) {
@@ -272,6 +299,8 @@ private:
     for (const auto [end, axes] : llvm::zip(ends, std::array{&transfer.axes, &transfer.targetAxes}))
       for (const Step &axis : end.axes)
         axes->push_back({anyNumber(axis.size, 1), anyNumber(axis.stride, 0)});
+    if (ends.size() == 1)
+      transfer.maxAxes = std::max(maxDimensions, static_cast<int>(transfer.axes.size()));
   }
 
   const ir::Source &m_parsed;
@@ -279,7 +308,7 @@ private:
   bool m_readsCopies = false;
   int m_devicesSeen = 0;
   int m_device = 0;
-  llvm::DenseMap<mlir::StringAttr, mlir::Operation *> m_allocations;
+  llvm::DenseMap<mlir::StringAttr, aie::ShimDmaAllocationOp> m_allocations;
   llvm::DenseMap<mlir::Type, Layout> m_layouts;
 };
 
@@ -355,6 +384,23 @@ void addChannel(Transfer &transfer, ChannelId channel) {
     transfer.channels.push_back(channel);
 }
 
+/// A fifo's flow tells where its ends were placed and which channels they got, also on a shim,
+/// where it has no BDs.
+void connectEnds(Transfer &fifo, const Flow &flow) {
+  std::vector<Endpoint> ports{flow.source};
+  llvm::append_range(ports, flow.destinations);
+  if (ports.size() != fifo.ends.size())
+    return;
+  for (const auto [index, end, port] : llvm::enumerate(fifo.ends, ports)) {
+    end.tile = port.tile;
+    if (port.port.bundle != Bundle::Dma)
+      continue;
+    addChannel(fifo, {port.tile, index == 0 ? Direction::MM2S : Direction::S2MM, port.port.lane});
+    end.channel = channelNumber(port.port.lane, port.tile.kind(), end.pinnable ? "" : notPinnable);
+  }
+  fifo.channel = fifo.ends.front().channel;
+}
+
 void countRuns(Snapshot &snapshot) {
   const sim::Trace &trace = snapshot.trace;
   std::vector<Transfer *> byVersion;
@@ -394,6 +440,10 @@ void outlineSource(const ir::Source &parsed, Snapshot &snapshot) {
 void outlineProgram(Snapshot &snapshot) {
   countInstances(snapshot);
   countRuns(snapshot);
+  for (const Configuration &configuration : snapshot.program.configurations)
+    for (const Flow &flow : configuration.flows)
+      if (Transfer *transfer = transferAt(snapshot, flow.location))
+        connectEnds(*transfer, flow);
   for (Transfer &transfer : snapshot.transfers) {
     if (transfer.channels.empty())
       continue;
@@ -403,7 +453,7 @@ void outlineProgram(Snapshot &snapshot) {
     const ChannelId first = transfer.channels.front();
     if (transfer.name.empty())
       transfer.name = nameOf(first, snapshot.program);
-    if (!transfer.channel || !transfer.channel->editable())
+    if (transfer.ends.empty() && (!transfer.channel || !transfer.channel->editable()))
       transfer.channel =
           channelNumber(first.index, first.tile.kind(),
                         transfer.kind == Transfer::Kind::Raw ? whyRawIsFixed(snapshot) : assigned);

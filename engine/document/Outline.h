@@ -8,7 +8,7 @@ namespace sluice::document {
 /// The functions that have no body, sorted by name.
 std::vector<std::string> kernelsOf(mlir::ModuleOp module);
 
-/// Fills in the transfers, markers, buffers and locks as the text has them. `parsed` has a
+/// Fills in the transfers, markers and declarations as the text has them. `parsed` has a
 /// map, and is not lowered yet.
 void outlineSource(const ir::Source &parsed, Snapshot &snapshot);
 

@@ -42,10 +42,13 @@ std::map<int, Origin> originsOf(const ir::Source &parsed) {
 /// One run from a source to its snapshot.
 class Pipeline {
 public:
-  Pipeline(Snapshot &snapshot, const std::stop_token &stop, Detail detail)
-      : m_snapshot(snapshot), m_settings(settingsOf(snapshot.options, stop)), m_detail(detail) {}
+  Pipeline(Snapshot &snapshot, const std::stop_token &stop, Detail detail,
+           const std::function<void(Stage)> &onStage)
+      : m_snapshot(snapshot), m_settings(settingsOf(snapshot.options, stop)), m_detail(detail),
+        m_onStage(onStage) {}
 
   void run() {
+    begin(Stage::Reading);
     const bool isIr = m_snapshot.source.isIr();
     if (Result<Program> program = isIr ? lower() : import())
       check(std::move(*program));
@@ -68,6 +71,11 @@ public:
   }
 
 private:
+  void begin(Stage stage) const {
+    if (m_onStage)
+      m_onStage(stage);
+  }
+
   Result<Program> import() {
     const Source &source = m_snapshot.source;
     std::vector<binary::BinaryFile> files{{source.path.filename(), binary::viewOf(source.bytes)}};
@@ -107,6 +115,7 @@ private:
     if (llvm::any_of(m_parsed.problems, std::mem_fn(&Problem::isError)))
       return takeFirstError();
 
+    begin(Stage::Lowering);
     return passes::lower(*m_parsed.module, lowerOptionsOf(m_snapshot.options, m_settings.stop))
         .map([&](passes::Lowered lowered) {
           m_snapshot.devices = std::move(lowered.outline);
@@ -133,6 +142,7 @@ private:
   }
 
   void check(Program program) {
+    begin(Stage::Simulating);
     m_snapshot.program = std::move(program);
     m_snapshot.hasProgram = true;
     analysis::Checked checked = analysis::check(m_snapshot.program, m_settings);
@@ -147,6 +157,7 @@ private:
   Snapshot &m_snapshot;
   sim::Settings m_settings;
   Detail m_detail;
+  const std::function<void(Stage)> &m_onStage;
   ir::Source m_parsed;
 };
 
@@ -199,11 +210,12 @@ const Origin *Snapshot::originOf(SourceLocation location) const {
   return found == origins.end() ? nullptr : &found->second;
 }
 
-SnapshotPtr analyse(Source source, Options options, const std::stop_token &stop, Detail detail) {
+SnapshotPtr analyse(Source source, Options options, const std::stop_token &stop, Detail detail,
+                    const std::function<void(Stage)> &onStage) {
   const auto snapshot = std::make_shared<Snapshot>();
   snapshot->source = std::move(source);
   snapshot->options = std::move(options);
-  Pipeline(*snapshot, stop, detail).run();
+  Pipeline(*snapshot, stop, detail, onStage).run();
   return snapshot;
 }
 

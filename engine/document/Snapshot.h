@@ -7,6 +7,7 @@
 #include "engine/program/Program.h"
 #include "engine/sim/Trace.h"
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <stop_token>
@@ -52,12 +53,14 @@ struct Snapshot {
   /// The external functions that cores call, for Options::kernels.
   std::vector<std::string> kernels;
 
-  /// These four are sorted by location, and are there even if the text breaks a rule, so that it
+  /// These five are sorted by location, and are there even if the text breaks a rule, so that it
   /// can be mended. Devices and sequences that were not taken have no transfers.
   std::vector<Transfer> transfers;
   std::vector<Marker> markers;
   std::vector<Declaration> buffers;
   std::vector<Declaration> locks;
+  /// Each has the tile that it leaves, and no name.
+  std::vector<Declaration> cascades;
 
   /// By the line of the op in the text.
   std::map<int, Origin> origins;
@@ -85,10 +88,13 @@ enum class Detail : std::uint8_t {
   BeforeExit
 };
 
+/// The steps of analyse(), in order. A binary is not lowered.
+enum class Stage : std::uint8_t { Reading, Lowering, Simulating };
+
 /// Reads, lowers, simulates and checks. Safe on any thread, and never null. If `stop` is requested
-/// it returns early, with a `cancelled` problem.
+/// it returns early, with a `cancelled` problem. `onStage` is called as each stage begins.
 SnapshotPtr analyse(Source source, Options options = {}, const std::stop_token &stop = {},
-                    Detail detail = Detail::Full);
+                    Detail detail = Detail::Full, const std::function<void(Stage)> &onStage = {});
 
 /// For a source that could not even be read.
 SnapshotPtr failedSnapshot(Source source, Problem problem);

@@ -33,7 +33,7 @@ struct LockUse {
   Number value;
 };
 
-/// A buffer or lock that the source declares.
+/// A buffer, lock or cascade that the source declares.
 struct Declaration {
   /// As the source refers to it, less the `%`.
   std::string name;
@@ -41,6 +41,18 @@ struct Declaration {
   SourceLocation location;
   /// Into Snapshot::devices.
   int device = 0;
+};
+
+/// A fifo's producer, or one of its consumers.
+struct FifoEnd {
+  /// Empty until it is placed.
+  std::optional<TileId> tile;
+  /// Empty for an end without a DMA. An edit pins it.
+  std::optional<Number> channel;
+  /// Whether the file's compiler lets the text choose the channel.
+  bool pinnable = false;
+  std::vector<Axis> axes;
+  int maxAxes = 0;
 };
 
 /// One op that moves data, as the user wrote it. A field that its kind lacks is empty.
@@ -66,7 +78,7 @@ struct Transfer {
   int device = 0;
   /// The user's name for what it carries. May be empty.
   std::string name;
-  /// Those that run its BDs, senders first. Only fifos and copies have several, or none.
+  /// Those that carry its data, senders first. Only fifos and copies have several, or none.
   std::vector<ChannelId> channels;
   std::string buffer;
   /// Of the buffer, or of one object of a fifo.
@@ -76,7 +88,7 @@ struct Transfer {
   std::optional<Number> channel;
   std::optional<Number> offset;
   std::optional<Number> length;
-  /// Outermost first, and empty for a linear transfer. A fifo's are its producer's.
+  /// Outermost first, and empty for a linear transfer.
   std::vector<Axis> axes;
   /// A copy has a pattern for each end. The fields above are of its source, unless that has none;
   /// if both ends have one, these are the target's. Edits number them on from `axes`.
@@ -91,6 +103,8 @@ struct Transfer {
   std::optional<Number> repeats;
   /// Objects in a fifo.
   std::optional<Number> depth;
+  /// Of a fifo, the producer first. `channel`, `axes` and `maxAxes` are the producer's.
+  std::vector<FifoEnd> ends;
 
   /// Its chain loops for ever.
   bool circular = false;
@@ -99,6 +113,17 @@ struct Transfer {
   std::int64_t instances = 0;
   /// In the simulation.
   std::int64_t runs = 0;
+
+  /// The same with the `channel`, `axes` and `maxAxes` of one of its ends, if it has that end.
+  [[nodiscard]] Transfer atEnd(int end) const {
+    Transfer seen = *this;
+    if (end >= 0 && end < std::ssize(ends)) {
+      seen.channel = ends[end].channel;
+      seen.axes = ends[end].axes;
+      seen.maxAxes = ends[end].maxAxes;
+    }
+    return seen;
+  }
 };
 
 /// A wait or a bd_id_reset, which can be moved and removed.

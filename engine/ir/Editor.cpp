@@ -304,8 +304,7 @@ private:
     if (!value)
       return {};
     std::string entry = name.str();
-    llvm::raw_string_ostream stream(entry);
-    if (!llvm::isa<mlir::UnitAttr>(value))
+    if (llvm::raw_string_ostream stream(entry); !llvm::isa<mlir::UnitAttr>(value))
       value.print(stream << " = ", *m_state);
     return entry;
   }
@@ -364,9 +363,7 @@ private:
   void addDictionary(Operation *op, ByteRange range, const std::string &entries) {
     const bool isCustom = m_text[partsOf(m_text, range).front().begin] != '"';
     const bool needsKeyword = isCustom && llvm::isa<aie::RuntimeSequenceOp, mlir::ModuleOp>(op);
-    char follower = needsKeyword ? '{' : ':';
-    if (isCustom && llvm::isa<aie::DmaOp>(op))
-      follower = '[';
+    const char follower = needsKeyword ? '{' : isCustom && llvm::isa<aie::DmaOp>(op) ? '[' : ':';
     std::size_t place = range.begin;
     for (const ByteRange part : partsOf(m_text, range)) {
       if (m_text[part.begin] == follower)
@@ -379,11 +376,14 @@ private:
   }
 
   std::string freshName(char sigil, StringRef wanted) {
-    if (m_taken.empty())
-      for (ByteRange token = tokenAt(m_text, 0); token.size() != 0;
-           token = tokenAt(m_text, token.end))
-        if (m_text[token.begin] == '%' || m_text[token.begin] == '^')
-          m_taken.insert(slice(m_text, token).split('#').first);
+    if (m_taken.empty()) {
+      std::string kept = m_text.str();
+      for (const ByteRange range : m_editor.m_erased)
+        kept.replace(range.begin, range.size(), range.size(), ' ');
+      for (ByteRange token = tokenAt(kept, 0); token.size() != 0; token = tokenAt(kept, token.end))
+        if (kept[token.begin] == '%' || kept[token.begin] == '^')
+          m_taken.insert(slice(kept, token).split('#').first);
+    }
     std::string base = sigil +
                        std::string(wanted.empty() || llvm::isDigit(wanted.front()) ? "v" : "") +
                        wanted.str();

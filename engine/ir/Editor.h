@@ -24,7 +24,7 @@ public:
   /// Changes one entry of the op's dictionary. A null attribute removes it.
   void setAttribute(mlir::Operation *op, llvm::StringRef name, mlir::Attribute attribute);
 
-  /// The op is printed anew, with whatever is inside it.
+  /// The op is printed anew, with whatever is inside it, even if it was moved.
   void modified(mlir::Operation *op);
   /// Use these instead of the op's and the block's own erase().
   void erase(mlir::Operation *op);

@@ -60,6 +60,58 @@ QStringList textWith(const SnapshotPtr &snapshot, const Replacements &replacemen
   return QString::fromStdString(text).split('\n');
 }
 
+SnapshotPtr variantOf(const SnapshotPtr &snapshot, const Replacements &replacements) {
+  return checkText(textWith(snapshot, replacements).join('\n').toStdString());
+}
+
+/// The relay, whose memtile sends packets.
+SnapshotPtr packetRelay(const std::string &flowAttributes) {
+  const std::string header = " {packet = #aie.packet_info<pkt_type = 0, pkt_id = 3>}";
+  return variantOf(design("relay"), {{"aie.flow(%mem, DMA : 0, %shim, DMA : 0)",
+                                      "aie.packet_flow(3) {\n aie.packet_source<%mem, DMA : 0>\n"
+                                      " aie.packet_dest<%shim, DMA : 0>\n} " +
+                                          flowAttributes},
+                                     {", 0, 32)", ", 0, 32)" + header},
+                                     {"0x20, 32)", "0x20, 32)" + header},
+                                     {"stride = 8>])", "stride = 8>])" + header}});
+}
+
+/// IREE's example without its repeats, so that it fits.
+SnapshotPtr copies() {
+  return variantOf(checkExample("iree_replay"),
+                   {{"[0, 0, 0] [4, 4, 256] [0, 0, 1], [0, 0, 0] [4, 4, 256] [256, 0, 1]",
+                     "[0] [256] [1], [0] [1024] [1]"},
+                    {"%n = %c0 to %c16", "%n = %c0 to %c4"},
+                    {"%c16 = arith.constant 16", "%c4 = arith.constant 4"}});
+}
+
+/// Each kind of transfer that can be split.
+std::vector<SnapshotPtr> splittable() {
+  const SnapshotPtr relay = design("relay");
+  const SnapshotPtr tasks = design("tasks");
+  return {
+      relay,
+      tasks,
+      design("regions"),
+      packetRelay(""),
+      variantOf(relay, {{"[<size = 8, stride = 1>, <size = 8, stride = 8>]",
+                         "[<size = 5, stride = 8>, <size = 6, stride = 1>], "
+                         "[<const_pad_before = 1, const_pad_after = 2>, "
+                         "<const_pad_before = 2, const_pad_after = 0>]"}}),
+      variantOf(relay, {{", 0, 32)", ", 0, 32) {iteration = #aie.bd_iteration<size = 2, stride = "
+                                     "16, current = 1>}"}}),
+      variantOf(tasks, {{"len = %all)\n          aie.end\n        }",
+                         "len = 32 sizes = [2, 1, 4, 8] strides = [8, 0, 16, 1])\n aie.end\n"
+                         "} {repeat_count = 1 : i32}"}}),
+      copies(),
+      variantOf(copies(),
+                {{"dma_cpy_nd async_source %load([] [] [], %source[0] [4096] [1] bd_id = "
+                  "%bd0) : source_type =",
+                  "half_dma_cpy_nd async %load(%source[0] [4096] [1] bd_id = %bd0 channel "
+                  "= %shim_tx start_bd = %bd0) :"},
+                 {"async_source_token", "async_token"}})};
+}
+
 bool movesSameData(const SnapshotPtr &first, const SnapshotPtr &second) {
   return diff(*first, *second).data.result == analysis::DataComparison::Result::Same;
 }
@@ -102,14 +154,14 @@ Edit randomEdit(const Snapshot &snapshot, std::mt19937 &random) {
   locks.emplace_back();
   const SourceLocation marker = snapshot.markers.empty() ? where : pick(snapshot.markers).location;
   const auto side = static_cast<Move::Side>(below(2));
-  return pick(
-      std::vector<Edit>{SetNumber{where, static_cast<Field>(below(9)), 1 + below(4), below(2)},
-                        SetNumber{where, Field::Channel, below(4)},
-                        SetAxes{where, std::vector<Step>(below(3), {2, 1 + below(2)})},
-                        SetLock{where, static_cast<SetLock::Role>(below(2)), pick(locks)},
-                        add.value_or(Add()), Remove{where}, Remove{marker}, Duplicate{where},
-                        Move{where, pick(snapshot.transfers).location, side},
-                        Move{marker, where, side}, Split{where}, Merge{where}, InsertReset{where}});
+  return pick(std::vector<Edit>{
+      SetNumber{where, static_cast<Field>(below(9)), 1 + below(4), below(2), below(4) / 3},
+      SetNumber{where, Field::Channel, below(4)},
+      SetAxes{where, std::vector<Step>(below(3), {2, 1 + below(2)})},
+      SetLock{where, static_cast<SetLock::Role>(below(2)), pick(locks)}, add.value_or(Add()),
+      Remove{where}, Remove{marker}, Duplicate{where},
+      Move{where, pick(snapshot.transfers).location, side}, Move{marker, where, side}, Split{where},
+      Merge{where}, InsertReset{where}});
 }
 
 } // namespace
@@ -190,7 +242,13 @@ private slots:
     const SnapshotPtr relay = design("relay");
     const SnapshotPtr lanes = checkExample("two_lanes");
     const SnapshotPtr tasks = design("tasks");
+    const SnapshotPtr keeping = packetRelay("{keep_pkt_header = true}");
+    const SnapshotPtr iree = copies();
+
     const std::vector<std::tuple<SnapshotPtr, Edit, const char *>> cases{
+        {keeping, Split{at(keeping, low)}, "keeps packet headers"},
+        {iree, Duplicate{at(iree, "circular_dma_cpy_nd %feed")}, "one circular copy"},
+        {tasks, SetAxes{at(tasks, "objectfifo @in"), {{2, 1}}, 2}, "no such end"},
         {relay, SetNumber{at(relay, turned), Field::Length, 60}, "multiple of 8"},
         {relay, SetNumber{at(relay, low), Field::Offset, -1}, "must be from 0"},
         {relay, SetNumber{at(relay, low), Field::Channel, 6}, "from 0 to 5"},
@@ -210,15 +268,18 @@ private slots:
   }
 
   void splitsAndMergesWithoutChangingTheData() {
-    for (const SnapshotPtr &original : {design("relay"), design("tasks")}) {
+    for (const SnapshotPtr &original : splittable()) {
+      VERIFY_VERDICT(original, Verdict::Completes);
       for (const Transfer &transfer : original->transfers) {
-        if (transfer.kind == Transfer::Kind::ObjectFifo)
+        if (transfer.kind == Transfer::Kind::ObjectFifo ||
+            (transfer.kind == Transfer::Kind::Copy && transfer.circular))
           continue;
         const SnapshotPtr split = after(original, Split{transfer.location});
         VERIFY_VERDICT(split, Verdict::Completes);
         QCOMPARE(split->transfers.size(), original->transfers.size() + 1);
         QVERIFY(movesSameData(original, split));
-        const SnapshotPtr merged = after(split, Merge{transfer.location});
+        const SnapshotPtr merged =
+            after(split, Merge{split->transfers[&transfer - original->transfers.data()].location});
         VERIFY_VERDICT(merged, Verdict::Completes);
         QCOMPARE(merged->transfers.size(), original->transfers.size());
         QVERIFY(movesSameData(original, merged));
@@ -321,6 +382,49 @@ private slots:
     QCOMPARE(after(tasks, Remove{out})->transfers.size(), 2U);
   }
 
+  void editsEachEndOfAFifo() {
+    const SnapshotPtr tasks = design("tasks");
+    const Transfer &in = transferWith(tasks, "objectfifo @in");
+    QVERIFY((in.channels ==
+             std::vector<ChannelId>{{{0, 0}, Direction::MM2S, 0}, {{0, 1}, Direction::S2MM, 0}}));
+    const SnapshotPtr scattered = after(tasks, SetAxes{in.location, {{4, 1}, {8, 4}}, 1});
+    QCOMPARE(outputForCountingInput(*scattered)[4], 1);
+    QCOMPARE(textAfter(scattered, SetNumber{in.location, Field::Size, 2, 0, 1}),
+             textWith(scattered, {{"size = 4", "size = 2"}}));
+    QCOMPARE(textAfter(scattered, SetAxes{in.location, {}, 1}), textWith(tasks, {}));
+
+    const SnapshotPtr later = variantOf(
+        tasks, {{"{%shim}, 2 : i32)", "{%shim}, 2 : i32) {prod_port = #aie.end_port<DMA>}"}});
+    for (const auto &[original, spelling] :
+         {std::pair(tasks, "cons_dma_channels = array<i32: 3>"), {later, "cons_ports"}}) {
+      const SnapshotPtr pinned =
+          after(after(original, SetNumber{in.location, Field::Channel, 3, 0, 1}),
+                SetNumber{in.location, Field::Channel, 1});
+      VERIFY_VERDICT(pinned, Verdict::Completes);
+      QCOMPARE(lineOf(pinned->text(), spelling), in.location.line);
+      QVERIFY((pinned->transferAt(in.location)->channels ==
+               std::vector<ChannelId>{{{0, 0}, Direction::MM2S, 1}, {{0, 1}, Direction::S2MM, 3}}));
+      QVERIFY(movesSameData(tasks, pinned));
+    }
+  }
+
+  void duplicatesAndDeletesACopyWithItsWait() {
+    const SnapshotPtr iree = copies();
+    const SnapshotPtr doubled = after(iree, Duplicate{at(iree, "%sent =")});
+    QCOMPARE(doubled->markers.size(), iree->markers.size() + 1);
+    const Transfer *twin = doubled->transferAt(at(iree, "%sent =")) + 1;
+    QCOMPARE(textAfter(doubled, Remove{twin->location}), textWith(iree, {}));
+    const SnapshotPtr turnedIn = after(iree, SetAxes{at(iree, "%sent ="), {{8, 1}, {512, 8}}});
+    VERIFY_VERDICT(turnedIn, Verdict::Completes);
+    QVERIFY(lineOf(turnedIn->text(), "[0, 0] [8, 512] [1, 8]") > 0);
+  }
+
+  void namesATransferAsItsFifoWasNamed() {
+    const SnapshotPtr lowered =
+        variantOf(design("relay"), {{"@in(", "@in_shim_alloc("}, {"@in}", "@in_shim_alloc}"}});
+    QCOMPARE(transferWith(lowered, hostIn).name, "in");
+  }
+
   void editsBothEndsOfACopy() {
     const SnapshotPtr iree = checkExample("iree_replay");
     const Transfer &feed = transferWith(iree, "circular_dma_cpy_nd %feed");
@@ -381,11 +485,12 @@ private slots:
 
   void randomEditsKeepTheTextReadable() {
     std::mt19937 random(7);
+    const std::vector<SnapshotPtr> designs = splittable();
     int applied = 0;
     for (int round = 0; round < 30; ++round) {
-      const std::string clean = round % 3 == 2
-                                    ? emptyDesign({}).bytes
-                                    : design(round % 3 == 0 ? "relay" : "tasks")->source.bytes;
+      const std::size_t which = round % (designs.size() + 1);
+      const std::string clean =
+          which == designs.size() ? emptyDesign({}).bytes : designs[which]->source.bytes;
       SnapshotPtr snapshot =
           checkText(QByteArray::fromStdString(clean).replace("\n", "\r\n").toStdString());
       for (int step = 0; step < 20; ++step) {

@@ -195,6 +195,14 @@ std::vector<BdId> unusedIds(const Snapshot &snapshot, BankId bank) {
   return unused;
 }
 
+std::optional<BdId> unusedIdBeside(const Draft &draft, mlir::Operation *op) {
+  const Transfer *transfer = draft.snapshot().transferAt(ir::locationOf(op));
+  if (!draft.snapshot().hasProgram || transfer == nullptr || transfer->channels.empty())
+    return std::nullopt;
+  const std::vector<BdId> ids = unusedIds(draft.snapshot(), bankOf(transfer->channels.front()));
+  return ids.empty() ? std::nullopt : std::optional(ids.front());
+}
+
 Result<void> setChannel(Draft &draft, mlir::Operation *op, int index) {
   if (isCopy(op))
     return setCopyChannel(draft, op, index);
@@ -218,6 +226,32 @@ Result<void> setChannel(Draft &draft, mlir::Operation *op, int index) {
   for (const Mention &mention : mentions)
     renumber(draft, mention, index);
   return {};
+}
+
+void pinChannel(Draft &draft, aie::FifoOp fifo, int end, int index) {
+  constexpr int anyChannel = -1;
+  mlir::Builder builder(draft.context());
+  const std::size_t consumers = fifo.getConsumerTiles().size();
+  const auto portOn = [&](int lane) -> mlir::Attribute {
+    return aie::EndPortAttr::get(draft.context(), Bundle::Dma, lane);
+  };
+  const bool hasPorts = draft.parsed().syntax >= Syntax::AfterAugust2026;
+  if (end == 0) {
+    draft.editor().setAttribute(fifo, hasPorts ? "prod_port" : "prod_dma_channel",
+                                hasPorts ? portOn(index) : builder.getI32IntegerAttr(index));
+  } else if (hasPorts) {
+    llvm::SmallVector<mlir::Attribute> ports(consumers, portOn(anyChannel));
+    if (const mlir::ArrayAttr written = fifo.getConsPortsAttr())
+      ports.assign(written.begin(), written.end());
+    ports[end - 1] = portOn(index);
+    draft.editor().setAttribute(fifo, "cons_ports", builder.getArrayAttr(ports));
+  } else {
+    llvm::SmallVector<std::int32_t> channels(consumers, anyChannel);
+    if (const auto written = fifo.getConsDmaChannels())
+      channels.assign(*written);
+    channels[end - 1] = index;
+    draft.editor().setAttribute(fifo, "cons_dma_channels", builder.getDenseI32ArrayAttr(channels));
+  }
 }
 
 void dropIdleFlows(Draft &draft, aie::DeviceOp device, const ChannelRef &channel) {

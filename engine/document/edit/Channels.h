@@ -19,8 +19,14 @@ std::span<const Command> sequenceOf(const Snapshot &snapshot);
 /// Those that the snapshot's program never writes, in rising order.
 std::vector<BdId> unusedIds(const Snapshot &snapshot, BankId bank);
 
+/// The first of those in the bank of the transfer that `op` is.
+std::optional<BdId> unusedIdBeside(const Draft &draft, mlir::Operation *op);
+
 /// Moves everything on the channel of `op`, which has one, to another index.
 Result<void> setChannel(Draft &draft, mlir::Operation *op, int index);
+
+/// Makes one end of a fifo ask for a channel. The compiler moves any fifo that does not ask.
+void pinChannel(Draft &draft, aie::FifoOp fifo, int end, int index);
 
 /// Erases the flows and allocations of a channel if nothing runs at either end any more.
 void dropIdleFlows(Draft &draft, aie::DeviceOp device, const ChannelRef &channel);

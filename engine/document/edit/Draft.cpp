@@ -2,8 +2,8 @@
 
 #include "engine/document/Parsed.h"
 #include "engine/document/ProblemKinds.h"
+#include "engine/document/edit/Copies.h"
 #include "engine/ir/Locations.h"
-#include "engine/ir/aie/FifoOps.h"
 #include "engine/target/Text.h"
 
 #include <mlir/Dialect/Arith/IR/Arith.h>
@@ -92,18 +92,17 @@ Result<mlir::Operation *> Draft::find(SourceLocation location) const {
 
 bool Draft::wasRead(mlir::Operation *op) const { return m_parsed.map->rangeOf(op).has_value(); }
 
-void Draft::touch(mlir::Operation *op) {
-  if (wasRead(op))
-    m_editor.modified(op);
-}
+void Draft::touch(mlir::Operation *op) { m_editor.modified(op); }
 
 void Draft::removeAttribute(mlir::Operation *op, llvm::StringRef name) {
   if (!op->getAttr(name))
     return;
   if (wasRead(op))
     m_editor.setAttribute(op, name, nullptr);
-  else
+  else {
     op->removeAttr(name);
+    touch(op);
+  }
 }
 
 mlir::Operation *Draft::copy(mlir::OpBuilder &builder, mlir::Operation *op) {
@@ -157,14 +156,6 @@ Result<void> Draft::setPattern(mlir::Operation *op, const Pattern &pattern) {
     return refuse("the sequence computes some of its sizes or strides", op);
   if (llvm::isa<aiex::MemcpyOp>(op) || isCopy(op))
     return setListedPattern(op, pattern);
-  if (auto fifo = llvm::dyn_cast<aie::FifoOp>(op)) {
-    llvm::SmallVector<aie::DimensionAttr, maxDimensions> dimensions;
-    for (const Step &axis : pattern.axes)
-      dimensions.push_back(aie::DimensionAttr::get(context(), axis.size, axis.stride));
-    fifo.setDimensionsToStreamAttr(aie::DimensionsAttr::get(context(), dimensions));
-    touch(fifo);
-    return {};
-  }
   setBdPattern(llvm::cast<aie::DmaBdOp>(op), pattern);
   return {};
 }
@@ -183,7 +174,7 @@ void Draft::setBdPattern(aie::DmaBdOp bd, const Pattern &pattern) {
   const Pattern old = patternOf(bd);
   const bool newOffset = pattern.offset != old.offset && pattern.offset != unknown;
   const bool newLength = pattern.length != old.length && pattern.length != unknown;
-  if (wasRead(bd) && pattern.axes.size() == old.axes.size()) {
+  if (wasRead(bd) && pattern.axes.size() == old.axes.size() && pattern.pads == old.pads) {
     if (newOffset)
       m_editor.setNumber(bd, ir::Field::Offset, pattern.offset);
     if (newLength)
@@ -196,6 +187,10 @@ void Draft::setBdPattern(aie::DmaBdOp bd, const Pattern &pattern) {
   if (newLength)
     bd.assignLength(pattern.length);
   bd.assignDimensions(each(pattern.axes, &Step::size), each(pattern.axes, &Step::stride));
+  llvm::SmallVector<aie::PadAttr, maxDimensions> pads;
+  for (const Pad &pad : pattern.pads)
+    pads.push_back(aie::PadAttr::get(context(), pad.before, pad.after));
+  bd.setPadDimensionsAttr(pads.empty() ? nullptr : aie::PadsAttr::get(context(), pads));
   touch(bd);
 }
 
@@ -206,19 +201,28 @@ Result<void> Draft::setListedPattern(mlir::Operation *op, Pattern pattern) {
   if (!isCopy(op))
     padToFour(pattern.axes);
 
+  const bool keepsTokens = wasRead(op) && pattern.axes.size() == old.axes.size();
   std::optional<std::vector<std::int64_t>> offsets = old.offsets;
+  if (pattern.axes.size() != old.axes.size())
+    offsets.emplace(pattern.axes.size());
   if (pattern.isKnown() && !llvm::is_contained(old.offsets, unknown))
-    offsets = offsetsFor(pattern.offset, pattern.axes, old.offsets);
-  else if (!wasRead(op) || pattern.offset != patternOf(op).offset)
+    offsets = offsetsFor(pattern.offset, pattern.axes, *offsets);
+  else if (!keepsTokens || pattern.offset != patternOf(op).offset)
     return refuse("the sequence computes its offset", op);
   if (!offsets)
     return refuse(text("its offsets count strides, and none add up to {0}", pattern.offset), op);
 
-  if (wasRead(op)) {
+  if (keepsTokens) {
     for (const auto [index, before, after] : llvm::enumerate(old.offsets, *offsets))
       if (after != before)
         m_editor.setNumber(op, ir::Field::Offset, after, old.firstField + static_cast<int>(index));
     setAxes(op, old.axes, pattern.axes, old.firstField);
+    return {};
+  }
+  if (isCopy(op)) {
+    assignCopyPattern(op, *offsets, each(pattern.axes, &Step::size),
+                      each(pattern.axes, &Step::stride));
+    touch(op);
     return {};
   }
   auto memcpy = llvm::cast<aiex::MemcpyOp>(op);

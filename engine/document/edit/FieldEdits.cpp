@@ -1,6 +1,5 @@
 #include "engine/document/ProblemKinds.h"
 #include "engine/document/edit/Channels.h"
-#include "engine/ir/aie/FifoOps.h"
 #include "engine/target/Text.h"
 
 namespace sluice::document {
@@ -15,10 +14,12 @@ struct Target {
   mlir::Operation *op;
 };
 
-Result<Target> targetAt(const Draft &draft, SourceLocation location) {
+Result<Target> targetAt(const Draft &draft, SourceLocation location, int end = 0) {
   const Transfer *transfer = draft.snapshot().transferAt(location);
   if (transfer == nullptr)
     return fail(problem::cannotEdit, "there is no transfer here", location);
+  if (end != 0 && (end < 0 || end >= std::ssize(transfer->ends)))
+    return fail(problem::cannotEdit, "this transfer has no such end", location);
   return draft.find(location).map([&](mlir::Operation *op) { return Target{transfer, op}; });
 }
 
@@ -53,10 +54,8 @@ std::optional<Number> numberIn(const Transfer &transfer, const SetNumber &edit) 
 }
 
 /// The axes that a length counts, each with its padding.
-std::vector<Step> countedAxes(mlir::Operation *op, std::vector<Step> axes) {
-  if (auto bd = llvm::dyn_cast<aie::DmaBdOp>(op); bd && bd.getPadDimensionsAttr())
-    for (auto [axis, pad] : llvm::zip(axes, bd.getPadDimensionsAttr()))
-      axis.size += axis.size == unknown ? 0 : pad.getBefore() + pad.getAfter();
+std::vector<Step> countedAxes(mlir::Operation *op, const Pattern &pattern) {
+  std::vector<Step> axes = pattern.paddedAxes();
   if (iterates(op, axes.size()))
     axes.erase(axes.begin());
   return axes;
@@ -66,11 +65,32 @@ std::int64_t iterationsOf(mlir::Operation *op, const std::vector<Step> &axes) {
   return iterates(op, axes.size()) ? axes.front().size : 1;
 }
 
+void setFifoAxes(Draft &draft, aie::FifoOp fifo, int end, std::span<const Step> axes) {
+  mlir::MLIRContext *context = draft.context();
+  llvm::SmallVector<aie::DimensionAttr, maxDimensions> steps;
+  for (const Step &axis : axes)
+    steps.push_back(aie::DimensionAttr::get(context, axis.size, axis.stride));
+  llvm::SmallVector<aie::DimensionsAttr> ends;
+  for (int each = 0; each < fifo.getEndCount(); ++each)
+    ends.push_back(fifo.getDimensions(each) ? fifo.getDimensions(each)
+                                            : aie::DimensionsAttr::get(context, {}));
+  ends[end] = aie::DimensionsAttr::get(context, steps);
+  fifo.setDimensionsToStreamAttr(ends.front());
+  fifo.setDimensionsFromStreamPerConsumerAttr(
+      aie::DimensionListsAttr::get(context, llvm::ArrayRef(ends).drop_front()));
+  draft.touch(fifo);
+}
+
 Result<void> reshape(Draft &draft, Target target, std::vector<Step> axes) {
   const Pattern old = patternOf(target.op);
   Pattern pattern{old.offset, old.length, std::move(axes)};
+  // Axes come and go at the outside, and the others keep their padding.
+  if (!old.pads.empty())
+    pattern.pads.resize(pattern.axes.size());
+  for (auto [pad, former] : llvm::zip(llvm::reverse(pattern.pads), llvm::reverse(old.pads)))
+    pad = former;
   if (!pattern.axes.empty())
-    pattern.length = volumeOf(countedAxes(target.op, pattern.axes));
+    pattern.length = volumeOf(countedAxes(target.op, pattern));
   if (!llvm::isa<aiex::MemcpyOp>(target.op) && Pattern{.axes = pattern.axes}.isKnown() &&
       (pattern.length == unknown || pattern.length > maxNumber))
     return refuse(text("its length would be over {0} elements", maxNumber), target.op);
@@ -87,7 +107,7 @@ Result<void> reshape(Draft &draft, Target target, std::vector<Step> axes) {
 Result<void> setLength(Draft &draft, mlir::Operation *op, std::int64_t length) {
   Pattern pattern = patternOf(op);
   pattern.length = length;
-  const std::vector<Step> counted = countedAxes(op, pattern.axes);
+  const std::vector<Step> counted = countedAxes(op, pattern);
   if (counted.empty())
     return draft.setPattern(op, pattern);
   const auto outermost = std::find_if(counted.begin(), counted.end() - 1,
@@ -113,9 +133,15 @@ void setDepth(Draft &draft, aie::FifoOp fifo, std::int64_t deepest, std::int64_t
 
 Result<void> setAxis(Draft &draft, Target target, const SetNumber &edit) {
   const bool isSize = edit.field == Field::Size;
-  std::vector<Step> axes = patternOf(target.op).axes;
-  if (llvm::isa<aie::FifoOp>(target.op) || (isSize && llvm::isa<aie::DmaBdOp>(target.op))) {
+  auto fifo = llvm::dyn_cast<aie::FifoOp>(target.op);
+  std::vector<Step> axes = fifo ? axesOf(fifo, edit.end) : patternOf(target.op).axes;
+  if (fifo) {
     (isSize ? axes[edit.axis].size : axes[edit.axis].stride) = edit.value;
+    setFifoAxes(draft, fifo, edit.end, axes);
+    return {};
+  }
+  if (isSize && llvm::isa<aie::DmaBdOp>(target.op)) {
+    axes[edit.axis].size = edit.value;
     return reshape(draft, target, axes);
   }
   // Nothing else depends on it.
@@ -139,7 +165,10 @@ Result<void> setNumber(Draft &draft, Target target, const SetNumber &edit) {
   const bool isFifo = llvm::isa<aie::FifoOp>(op);
   switch (edit.field) {
   case Field::Channel:
-    return setChannel(draft, headOf(op), static_cast<int>(edit.value));
+    if (!isFifo)
+      return setChannel(draft, headOf(op), static_cast<int>(edit.value));
+    pinChannel(draft, llvm::cast<aie::FifoOp>(op), edit.end, static_cast<int>(edit.value));
+    return {};
   case Field::Length:
     return setLength(draft, op, edit.value);
   case Field::Offset: {
@@ -212,8 +241,8 @@ std::vector<std::string> reachable(const std::vector<Declaration> &declarations,
 } // namespace
 
 Result<void> apply(Draft &draft, const SetNumber &edit) {
-  return targetAt(draft, edit.transfer).and_then([&](Target target) -> Result<void> {
-    const std::optional<Number> number = numberIn(*target.transfer, edit);
+  return targetAt(draft, edit.transfer, edit.end).and_then([&](Target target) -> Result<void> {
+    const std::optional<Number> number = numberIn(target.transfer->atEnd(edit.end), edit);
     if (!number)
       return refuse("this transfer has no such field", target.op);
     if (!number->editable())
@@ -231,11 +260,10 @@ Result<void> apply(Draft &draft, const SetNumber &edit) {
 }
 
 Result<void> apply(Draft &draft, const SetAxes &edit) {
-  return targetAt(draft, edit.transfer).and_then([&](Target target) -> Result<void> {
-    if (target.transfer->maxAxes == 0 || std::ssize(edit.axes) > target.transfer->maxAxes)
-      return refuse(
-          text("this transfer can have {0}", plural(target.transfer->maxAxes, "dimension")),
-          target.op);
+  return targetAt(draft, edit.transfer, edit.end).and_then([&](Target target) -> Result<void> {
+    const int maxAxes = target.transfer->atEnd(edit.end).maxAxes;
+    if (maxAxes == 0 || std::ssize(edit.axes) > maxAxes)
+      return refuse(text("this transfer can have {0}", plural(maxAxes, "dimension")), target.op);
     for (const Step &axis : edit.axes)
       if (axis.size < 1 || axis.stride < 0 || std::max(axis.size, axis.stride) > maxNumber)
         return refuse(text("sizes must be from 1 and strides from 0, up to {0}", maxNumber),
@@ -244,7 +272,11 @@ Result<void> apply(Draft &draft, const SetAxes &edit) {
           return !axis.size.editable() || !axis.stride.editable();
         }))
       return refuse("the sequence computes some of its sizes or strides", target.op);
-    return reshape(draft, target, edit.axes);
+    auto fifo = llvm::dyn_cast<aie::FifoOp>(target.op);
+    if (!fifo)
+      return reshape(draft, target, edit.axes);
+    setFifoAxes(draft, fifo, edit.end, edit.axes);
+    return {};
   });
 }
 

@@ -41,7 +41,37 @@ std::vector<Blocks> waysToSee(const Pattern &pattern) {
   return ways;
 }
 
+/// Padded patterns join only along one of their own axes, where no padding comes between them.
+std::optional<Pattern> joinedPadded(const Pattern &first, const Pattern &second) {
+  const std::size_t rank = first.axes.size();
+  if (second.axes.size() != rank || first.pads.size() != rank || second.pads.size() != rank)
+    return std::nullopt;
+  for (std::size_t i = 0; i < rank; ++i) {
+    Pattern both = first;
+    both.length += second.length;
+    both.axes[i].size += second.axes[i].size;
+    both.pads[i].after = second.pads[i].after;
+    Pattern rest = first;
+    rest.offset += first.axes[i].size * first.axes[i].stride;
+    rest.length = second.length;
+    rest.axes[i].size = second.axes[i].size;
+    rest.pads[i] = {0, second.pads[i].after};
+    if (rest == second && first.pads[i].after == 0)
+      return both;
+    if (first.axes[i].size != 1 || first.pads[i] != Pad{})
+      break;
+  }
+  return std::nullopt;
+}
+
 } // namespace
+
+std::vector<Step> Pattern::paddedAxes() const {
+  std::vector<Step> padded = axes;
+  for (auto [axis, pad] : llvm::zip(padded, pads))
+    axis.size += axis.size == unknown ? 0 : pad.before + pad.after;
+  return padded;
+}
 
 bool Pattern::isKnown() const {
   return offset != unknown && length != unknown && llvm::none_of(axes, [](const Step &axis) {
@@ -63,21 +93,30 @@ std::optional<std::pair<Pattern, Pattern>> halvesOf(const Pattern &whole, std::i
   const auto cut = llvm::find_if(axes, [](const Step &axis) { return axis.size > 1; });
   if (cut == axes.end())
     return std::nullopt;
-  const std::int64_t unit = cut + 1 == axes.end() ? grain : 1;
+  const std::size_t at = cut - axes.begin();
+  const std::int64_t unit = at + 1 == axes.size() ? grain : 1;
   const std::int64_t head = cut->size / unit / 2 * unit;
-  if (head == 0)
+  // The padding of an axis further out goes around both halves together.
+  if (head == 0 || !llvm::all_of(llvm::ArrayRef(whole.pads).take_front(at),
+                                 [](const Pad &pad) { return pad == Pad{}; }))
     return std::nullopt;
 
-  const auto part = [&](std::int64_t from, std::int64_t size) {
-    Pattern half{whole.offset + from * cut->stride, whole.length / cut->size * size, whole.axes};
-    if (!half.axes.empty())
-      half.axes[cut - axes.begin()].size = size;
+  const auto part = [&](std::int64_t from, std::int64_t size, std::int64_t Pad::*atTheCut) {
+    Pattern half{whole.offset + from * cut->stride, size, whole.axes, whole.pads};
+    if (at < half.pads.size())
+      half.pads[at].*atTheCut = 0;
+    if (!half.axes.empty()) {
+      half.axes[at].size = size;
+      half.length = volumeOf(half.paddedAxes());
+    }
     return half;
   };
-  return std::pair(part(0, head), part(head, cut->size - head));
+  return std::pair(part(0, head, &Pad::after), part(head, cut->size - head, &Pad::before));
 }
 
 std::optional<Pattern> joined(const Pattern &first, const Pattern &second) {
+  if (!first.pads.empty() || !second.pads.empty())
+    return joinedPadded(first, second);
   const std::int64_t distance = second.offset - first.offset;
   for (const Blocks &a : waysToSee(first)) {
     for (const Blocks &b : waysToSee(second)) {

@@ -1,12 +1,13 @@
+#include "engine/document/edit/StructureEdits.h"
+
 #include "engine/document/edit/Channels.h"
+#include "engine/document/edit/Copies.h"
 #include "engine/ir/Locations.h"
-#include "engine/ir/aie/FifoOps.h"
 #include "engine/ir/sluice/SluiceDialect.h"
 #include "engine/target/Text.h"
 
 #include <mlir/IR/IRMapping.h>
 
-#include <numeric>
 #include <queue>
 #include <set>
 
@@ -15,20 +16,10 @@ namespace {
 
 using Role = SetLock::Role;
 
-Result<Chain> linkedChainOf(aie::DmaBdOp bd) {
-  std::optional<Chain> chain = chainOf(bd);
-  if (!chain)
-    return refuse("no start runs this BD", bd);
-  if (llvm::isa<aie::DmaOp>(chain->head))
-    return refuse("each BD of an aie.dma takes and gives a lock, so it cannot be split or merged",
-                  bd);
-  return std::move(*chain);
-}
-
 /// An `aie.dma` has a fixed number of regions, so it is made anew with `count` copies of one.
 aie::DmaBdOp repeatRegion(Draft &draft, aie::DmaBdOp bd, int count) {
-  mlir::Operation *dma = bd->getParentOp();
-  mlir::OperationState state(dma->getLoc(), dma->getName(), {}, dma->getResultTypes(),
+  auto dma = llvm::cast<aie::DmaOp>(bd->getParentOp());
+  mlir::OperationState state(namedLike(draft, dma), dma->getName(), {}, dma->getResultTypes(),
                              dma->getAttrDictionary().getValue());
   mlir::OpBuilder builder(dma);
   aie::DmaBdOp last;
@@ -65,16 +56,6 @@ void bypass(Draft &draft, mlir::Block *block) {
   }
 }
 
-/// Takes a BD out of a chain that has others.
-void unlink(Draft &draft, aie::DmaBdOp bd) {
-  mlir::Block *block = bd->getBlock();
-  bypass(draft, block);
-  if (!block->isEntryBlock())
-    return draft.erase(block);
-  for (mlir::Operation *op : contentsOf(block))
-    draft.erase(op);
-}
-
 /// Adds a block after that of `bd`, with copies of `contents`, and returns the BD among them.
 aie::DmaBdOp insertAfter(Draft &draft, aie::DmaBdOp bd,
                          llvm::ArrayRef<mlir::Operation *> contents) {
@@ -99,14 +80,6 @@ aie::DmaBdOp insertAfter(Draft &draft, aie::DmaBdOp bd,
   draft.removeAttribute(twin, "bd_id");
   draft.removeAttribute(bd, "next_bd_id");
   return twin;
-}
-
-void moveLockUse(Draft &draft, Role role, aie::DmaBdOp from, aie::DmaBdOp to) {
-  const aie::UseLockOp use = lockUseOf(from, role);
-  if (!use || lockUseOf(to, role))
-    return;
-  mlir::OpBuilder builder = role == Role::Release ? after(to) : mlir::OpBuilder(to);
-  draft.move(builder, use);
 }
 
 /// A user that cannot go with the task, such as the yield of a loop, or null.
@@ -146,28 +119,6 @@ void eraseStart(Draft &draft, aie::DmaStartOp start) {
     draft.erase(container);
 }
 
-/// The waits that take the tokens of a `dma_memcpy_nd`. A channel gives them in the order of its
-/// pushes.
-llvm::SmallSetVector<mlir::Operation *, 2> waitsFor(const Draft &draft, mlir::Operation *memcpy) {
-  std::map<ChannelId, std::queue<SourceLocation>> tokens;
-  std::set<SourceLocation> locations;
-  for (const Command &command : sequenceOf(draft.snapshot())) {
-    if (const auto *push = std::get_if<cmd::Push>(&command.action); push && push->token)
-      tokens[push->channel].push(command.location);
-    const auto *sync = std::get_if<cmd::Sync>(&command.action);
-    if (sync == nullptr || tokens[sync->channel].empty())
-      continue;
-    if (tokens[sync->channel].front() == ir::locationOf(memcpy) && sync->columns * sync->rows == 1)
-      locations.insert(command.location);
-    tokens[sync->channel].pop();
-  }
-  llvm::SmallSetVector<mlir::Operation *, 2> waits;
-  for (const SourceLocation location : locations)
-    if (const Result<mlir::Operation *> wait = draft.find(location); wait && isWait(*wait))
-      waits.insert(*wait);
-  return waits;
-}
-
 /// Erases a start, a task or a `dma_memcpy_nd`, and all that is of no use without it.
 void eraseWhole(Draft &draft, mlir::Operation *op) {
   const auto device = op->getParentOfType<aie::DeviceOp>();
@@ -194,7 +145,7 @@ Result<void> removeBd(Draft &draft, aie::DmaBdOp bd) {
     repeatRegion(draft, bd, 0);
     return {};
   }
-  return linkedChainOf(bd).map([&](const Chain &chain) {
+  return runningChainOf(bd).map([&](const Chain &chain) {
     // A lock that guards a group of BDs passes to the next of the group.
     const auto at = llvm::find(chain.bds, bd);
     if (!lockUseOf(bd, Role::Release) && at + 1 != chain.bds.end())
@@ -226,14 +177,6 @@ Result<void> removeFifo(Draft &draft, aie::FifoOp fifo) {
   return {};
 }
 
-std::optional<BdId> unusedIdBeside(const Draft &draft, mlir::Operation *op) {
-  const Transfer *transfer = draft.snapshot().transferAt(ir::locationOf(op));
-  if (!draft.snapshot().hasProgram || transfer == nullptr || transfer->channels.empty())
-    return std::nullopt;
-  const std::vector<BdId> ids = unusedIds(draft.snapshot(), bankOf(transfer->channels.front()));
-  return ids.empty() ? std::nullopt : std::optional(ids.front());
-}
-
 /// The copy has an ID of its own, and a wait wherever the original has one.
 Result<mlir::Operation *> duplicateMemcpy(Draft &draft, aiex::MemcpyOp memcpy) {
   const std::optional<BdId> id = unusedIdBeside(draft, memcpy);
@@ -249,18 +192,71 @@ Result<mlir::Operation *> duplicateMemcpy(Draft &draft, aiex::MemcpyOp memcpy) {
   return twin.getOperation();
 }
 
+} // namespace
+
+Result<Chain> runningChainOf(aie::DmaBdOp bd) {
+  std::optional<Chain> chain = chainOf(bd);
+  if (!chain)
+    return refuse("no start runs this BD", bd);
+  return std::move(*chain);
+}
+
+mlir::Location namedLike(const Draft &draft, aie::DmaOp dma) {
+  const std::string name = draft.parsed().map->nameOf(dma.getResult());
+  return ir::named(dma.getSymName().value_or(llvm::StringRef(name).ltrim('%')), dma.getLoc());
+}
+
+void unlink(Draft &draft, aie::DmaBdOp bd) {
+  mlir::Block *block = bd->getBlock();
+  bypass(draft, block);
+  if (!block->isEntryBlock())
+    return draft.erase(block);
+  for (mlir::Operation *op : contentsOf(block))
+    draft.erase(op);
+}
+
+void moveLockUse(Draft &draft, Role role, aie::DmaBdOp from, aie::DmaBdOp to) {
+  const aie::UseLockOp use = lockUseOf(from, role);
+  if (!use || lockUseOf(to, role))
+    return;
+  mlir::OpBuilder builder = role == Role::Release ? after(to) : mlir::OpBuilder(to);
+  draft.move(builder, use);
+}
+
+llvm::SmallSetVector<mlir::Operation *, 2> waitsFor(const Draft &draft, mlir::Operation *memcpy) {
+  std::map<ChannelId, std::queue<SourceLocation>> tokens;
+  std::set<SourceLocation> locations;
+  for (const Command &command : sequenceOf(draft.snapshot())) {
+    if (const auto *push = std::get_if<cmd::Push>(&command.action); push && push->token)
+      tokens[push->channel].push(command.location);
+    const auto *sync = std::get_if<cmd::Sync>(&command.action);
+    if (sync == nullptr || tokens[sync->channel].empty())
+      continue;
+    if (tokens[sync->channel].front() == ir::locationOf(memcpy) && sync->columns * sync->rows == 1)
+      locations.insert(command.location);
+    tokens[sync->channel].pop();
+  }
+  llvm::SmallSetVector<mlir::Operation *, 2> waits;
+  for (const SourceLocation location : locations)
+    if (const Result<mlir::Operation *> wait = draft.find(location); wait && isWait(*wait))
+      waits.insert(*wait);
+  return waits;
+}
+
 Result<mlir::Operation *> duplicate(Draft &draft, mlir::Operation *op, bool sharesLocks) {
   if (auto memcpy = llvm::dyn_cast<aiex::MemcpyOp>(op))
     return duplicateMemcpy(draft, memcpy);
+  if (isCopy(op))
+    return duplicateCopy(draft, op);
   auto bd = llvm::dyn_cast<aie::DmaBdOp>(op);
   if (!bd)
-    return refuse("only a dma_bd or a dma_memcpy_nd can be duplicated", op);
-  if (llvm::isa<aie::DmaOp>(bd->getParentOp()) && !sharesLocks) {
+    return refuse("only a BD, a dma_memcpy_nd or a copy can be duplicated", op);
+  if (llvm::isa<aie::DmaOp>(bd->getParentOp())) {
     aie::DmaBdOp twin = repeatRegion(draft, bd, 2);
     twin.removeBdIdAttr();
     return twin.getOperation();
   }
-  return linkedChainOf(bd).map([&](const Chain &) {
+  return runningChainOf(bd).map([&](const Chain &) {
     llvm::SmallVector<mlir::Operation *> contents = contentsOf(bd->getBlock());
     if (sharesLocks)
       llvm::erase_if(contents, llvm::IsaPred<aie::UseLockOp>);
@@ -274,54 +270,14 @@ Result<mlir::Operation *> duplicate(Draft &draft, mlir::Operation *op, bool shar
   });
 }
 
-/// The pattern of one run, if it alone says what the op moves.
-Result<Pattern> plainPatternOf(mlir::Operation *op) {
-  if (!llvm::isa<aie::DmaBdOp, aiex::MemcpyOp>(op))
-    return refuse("only a dma_bd or a dma_memcpy_nd can be split or merged", op);
-  Pattern pattern = patternOf(op);
-  if (!pattern.isKnown())
-    return refuse("the sequence computes some of its numbers", op);
-  if (op->getAttr("pad_dimensions") || op->getAttr("packet") ||
-      !op->getBlock()->getOps<aie::DmaBdPacketOp>().empty())
-    return refuse("its padding or packet header belongs to the BD as a whole", op);
-  if (iterates(op, pattern.axes.size()) && pattern.axes.front().size == 1)
-    pattern.axes.erase(pattern.axes.begin());
-  if (op->getAttr("iteration") || op->getAttr("offset_parameter") ||
-      iterates(op, pattern.axes.size()))
-    return refuse("it moves other data at each run", op);
-  if (!pattern.axes.empty() && volumeOf(pattern.axes) != pattern.length)
-    return refuse("its length is not the product of its sizes", op);
-  return pattern;
-}
-
-/// The op that moves the same buffer next on the same channel.
-Result<mlir::Operation *> partnerOf(mlir::Operation *op) {
-  if (auto bd = llvm::dyn_cast<aie::DmaBdOp>(op))
-    return linkedChainOf(bd).and_then([&](const Chain &chain) -> Result<mlir::Operation *> {
-      if (chain.bds.back() == bd)
-        return refuse("it is the last BD of its chain", op);
-      const aie::DmaBdOp next = llvm::find(chain.bds, bd)[1];
-      if (lockUseOf(bd, Role::Release) || lockUseOf(next, Role::Acquire) ||
-          !next->getBlock()->getSinglePredecessor() ||
-          llvm::any_of(contentsOf(next->getBlock()), isReset))
-        return refuse("a lock, a reset or a loop comes between it and the next BD", op);
-      return static_cast<mlir::Operation *>(next);
-    });
-  for (mlir::Operation *next = op->getNextNode(); next != nullptr && !isWait(next);
-       next = next->getNextNode())
-    if (llvm::isa<aiex::MemcpyOp>(next) && channelSymbolOf(next) == channelSymbolOf(op))
-      return next;
-  return refuse("no other transfer follows on its channel before the next wait", op);
-}
-
-} // namespace
-
 Result<void> apply(Draft &draft, const Remove &edit) {
   return draft.find(edit.what).and_then([&](mlir::Operation *op) -> Result<void> {
     if (auto bd = llvm::dyn_cast<aie::DmaBdOp>(op))
       return removeBd(draft, bd);
     if (auto fifo = llvm::dyn_cast<aie::FifoOp>(op))
       return removeFifo(draft, fifo);
+    if (isCopy(op))
+      return removeCopy(draft, op);
     if (llvm::isa<aiex::MemcpyOp>(op))
       eraseWhole(draft, op);
     else if (isWait(op) || isReset(op))
@@ -339,61 +295,6 @@ Result<void> apply(Draft &draft, const Duplicate &edit) {
         return duplicate(draft, op, bd && !hasBothLocks(bd));
       })
       .map([](mlir::Operation *) {});
-}
-
-Result<void> apply(Draft &draft, const Split &edit) {
-  const Result<mlir::Operation *> op = draft.find(edit.transfer);
-  const Result<Pattern> pattern = op.and_then(plainPatternOf);
-  if (!pattern)
-    return tl::unexpected(pattern.error());
-  const std::int64_t bits =
-      std::max<std::int64_t>(aie::elementBitsOf((*op)->getOperand(0).getType()), 1);
-  const auto halves = halvesOf(*pattern, std::lcm(bits, 8 * bytesPerWord) / bits);
-  if (!halves)
-    return refuse("it is too short to be split into whole words", *op);
-  return duplicate(draft, *op, /*sharesLocks=*/true)
-      .and_then([&](mlir::Operation *twin) { return draft.setPattern(twin, halves->second); })
-      .and_then([&] { return draft.setPattern(*op, halves->first); });
-}
-
-Result<void> apply(Draft &draft, const Merge &edit) {
-  const Result<mlir::Operation *> op = draft.find(edit.transfer);
-  const Result<Pattern> first = op.and_then(plainPatternOf);
-  const Result<mlir::Operation *> next =
-      first.and_then([&](const Pattern &) { return partnerOf(*op); });
-  const Result<Pattern> second = next.and_then(plainPatternOf);
-  if (!second)
-    return tl::unexpected(second.error());
-  if ((*op)->getOperand(0) != (*next)->getOperand(0))
-    return refuse("the next transfer on its channel moves another buffer", *op);
-  const std::optional<Pattern> both = joined(*first, *second);
-  if (!both)
-    return refuse("no single pattern of sizes and strides covers it and the next transfer", *op);
-
-  auto bd = llvm::dyn_cast<aie::DmaBdOp>(*op);
-  const Transfer *transfer = draft.snapshot().transferAt(edit.transfer);
-  if (transfer == nullptr || std::ssize(both->axes) > transfer->maxAxes ||
-      iterates(*op, both->axes.size()))
-    return refuse(
-        text("together they need {0} dimensions, more than this BD has", both->axes.size()), *op);
-  if (!both->axes.empty() && both->axes.front().stride == 0 && bd)
-    return refuse("both move the same words, and a BD's stride cannot be 0", *op);
-
-  if (bd) {
-    moveLockUse(draft, Role::Release, llvm::cast<aie::DmaBdOp>(*next), bd);
-    unlink(draft, llvm::cast<aie::DmaBdOp>(*next));
-    return draft.setPattern(*op, *both);
-  }
-  // One token is left, so one of the two waits goes: the earlier, which came before all had moved.
-  const auto ownWaits = waitsFor(draft, *op);
-  if (!waitsFor(draft, *next).empty())
-    for (mlir::Operation *wait : ownWaits)
-      draft.erase(wait);
-  if (llvm::cast<aiex::MemcpyOp>(*next).getIssueToken() &&
-      !llvm::cast<aiex::MemcpyOp>(*op).getIssueToken())
-    draft.editor().setAttribute(*op, "issue_token", mlir::BoolAttr::get(draft.context(), true));
-  draft.erase(*next);
-  return draft.setPattern(*op, *both);
 }
 
 Result<void> apply(Draft &draft, const InsertReset &edit) {

@@ -1,6 +1,5 @@
 #include "engine/document/edit/TransferOps.h"
 
-#include "engine/ir/aie/FifoOps.h"
 #include "engine/ir/aiex/CommandOps.h"
 #include "engine/ir/sluice/SluiceDialect.h"
 #include "engine/passes/amdaie/Workgroup.h"
@@ -165,14 +164,20 @@ llvm::SmallVector<ListedPattern, 2> listedPatternsOf(mlir::Operation *op) {
   return patterns;
 }
 
+std::vector<Step> axesOf(aie::FifoOp fifo, int end) {
+  std::vector<Step> axes;
+  if (const aie::DimensionsAttr dimensions = fifo.getDimensions(end))
+    for (const aie::DimensionAttr dimension : dimensions)
+      axes.push_back({dimension.getSize(), dimension.getStride()});
+  return axes;
+}
+
 Pattern patternOf(mlir::Operation *op) {
-  if (auto bd = llvm::dyn_cast<aie::DmaBdOp>(op))
-    return {numberOf(bd.getMixedOffset()), numberOf(bd.getMixedLength()), axesOf(bd)};
-  if (auto fifo = llvm::dyn_cast<aie::FifoOp>(op)) {
-    Pattern pattern{.length = fifo.getObjectType(0).getNumElements()};
-    if (const aie::DimensionsAttr dimensions = fifo.getDimensions(0))
-      for (const aie::DimensionAttr dimension : dimensions)
-        pattern.axes.push_back({dimension.getSize(), dimension.getStride()});
+  if (auto bd = llvm::dyn_cast<aie::DmaBdOp>(op)) {
+    Pattern pattern{numberOf(bd.getMixedOffset()), numberOf(bd.getMixedLength()), axesOf(bd)};
+    if (const aie::PadsAttr pads = bd.getPadDimensionsAttr())
+      for (const aie::PadAttr pad : pads)
+        pattern.pads.push_back({pad.getBefore(), pad.getAfter()});
     return pattern;
   }
   ListedPattern listed = listedPatternsOf(op).front();

@@ -3,6 +3,7 @@
 #include "engine/document/edit/Pattern.h"
 #include "engine/ir/aie/ArrayOps.h"
 #include "engine/ir/aie/DmaOps.h"
+#include "engine/ir/aie/FifoOps.h"
 #include "engine/ir/aiex/TaskOps.h"
 
 /// Reads transfers, their chains and their channels from a module as it was written.
@@ -66,9 +67,11 @@ bool isCopy(mlir::Operation *op);
 /// That of a `dma_memcpy_nd`, or those that a copy has, the source's first.
 llvm::SmallVector<ListedPattern, 2> listedPatternsOf(mlir::Operation *op);
 
-/// Of a `dma_bd`, of a fifo's producer, or the first listed one, whose offset is the sum over its
+/// Of a `dma_bd`, or the first listed one, whose offset is the sum over its
 /// axes and whose length counts them all.
 Pattern patternOf(mlir::Operation *op);
+/// End 0 is the producer.
+std::vector<Step> axesOf(aie::FifoOp fifo, int end);
 
 /// The fourth axis of a BD in a task is its iteration, which the length does not count.
 bool iterates(mlir::Operation *op, std::size_t axisCount);
