@@ -63,19 +63,19 @@ Theme::Theme(const QPalette &palette)
   border = pale(text, 0.26);
   grid = pale(text, 0.09);
   selection = pale(accent, dark ? 0.2 : 0.11);
-  error = QColor(dark ? 0xff6b5e : 0xcf3327);
-  warning = QColor(dark ? 0xf0b43c : 0xa86400);
-  success = QColor(dark ? 0x4cc38a : 0x1a7f4b);
+  error = QColor(dark ? 0xf76252 : 0xd43719);
+  warning = QColor(dark ? 0xf0b43c : 0x813700);
+  success = QColor(dark ? 0x22c89a : 0x05814b);
   neutral = QColor(dark ? 0x93a3b8 : 0x56677d);
-  core = QColor(dark ? 0xa594e0 : 0x7b68b5);
+  core = QColor(dark ? 0xaca6f8 : 0x594485);
 }
 
 QColor Theme::flow(int index) const {
-  // Okabe and Ito's colours without vermilion, then two of Tol's.
-  constexpr std::array<QRgb, 7> onLight{0x0072b2, 0xe69f00, 0x009e73, 0xcc79a7,
-                                        0x56b4e9, 0x8f8f2e, 0x332288};
-  constexpr std::array<QRgb, 7> onDark{0x3d95d8, 0xe69f00, 0x1db88c, 0xd98cb7,
-                                       0x9ad6f5, 0xe0d65a, 0x7f7fe8};
+  // They start from Okabe and Ito's colours, and differ in lightness where hue is not enough.
+  constexpr std::array<QRgb, flowColours> onLight{0x0072b2, 0xeaa804, 0x15a572, 0xc787b8,
+                                                  0x61bbf9, 0x70725d, 0x311885};
+  constexpr std::array<QRgb, flowColours> onDark{0x3d92d5, 0xeba208, 0x1cc69a, 0xbe7199,
+                                                 0x99d6f6, 0xe0d75d, 0x6865db};
   return {(dark ? onDark : onLight)[std::size_t(index) % onLight.size()]};
 }
 

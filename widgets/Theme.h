@@ -16,10 +16,12 @@ QPalette paletteOf(Scheme scheme);
 /// The colours that views paint with. They follow from a widget's palette, so make one in each
 /// paintEvent() and a change of scheme needs no further code.
 struct Theme {
+  static constexpr int flowColours = 7;
+
   explicit Theme(const QPalette &palette);
 
-  /// One of a cycle of colours that stay apart under the common kinds of colour blindness. Red is
-  /// kept for errors.
+  /// One of a cycle of colours that stay apart from each other, from `core` and from `error` under
+  /// the common kinds of colour blindness.
   [[nodiscard]] QColor flow(int index) const;
   [[nodiscard]] QColor colourOf(Verdict verdict) const;
   /// `colour` thinned with the background, of which `strength` 0 leaves nothing else.

@@ -1,5 +1,6 @@
 #include "widgets/ViewState.h"
 
+#include "widgets/source/SourceText.h"
 #include "widgets/state/Schedule.h"
 
 #include <algorithm>
@@ -9,21 +10,6 @@ namespace sluice::widgets {
 namespace {
 
 constexpr Cycles shortestRange(16);
-
-/// Where a line of `before` stands in `after`. Lines within the part that changed stay.
-int followLine(int line, std::string_view before, std::string_view after) {
-  const auto lineCount = [](std::string_view text) { return int(std::ranges::count(text, '\n')); };
-  const std::size_t head = std::ranges::mismatch(before, after).in1 - before.begin();
-  const int sameLines = lineCount(before.substr(0, head));
-  before.remove_prefix(head);
-  after.remove_prefix(head);
-  const std::size_t tail =
-      std::mismatch(before.rbegin(), before.rend(), after.rbegin(), after.rend()).first -
-      before.rbegin();
-  const int removed = lineCount(before.substr(0, before.size() - tail));
-  const int added = lineCount(after.substr(0, after.size() - tail));
-  return line > sameLines + removed + 1 ? line + added - removed : line;
-}
 
 Selection completed(Selection selection) {
   if (selection.channel)
@@ -35,20 +21,44 @@ Selection completed(Selection selection) {
   return selection;
 }
 
-/// The same thing in a new version of the source, where it may stand lower or use another channel.
-Selection carriedOver(Selection selection, const document::Snapshot &before,
-                      const document::Snapshot &after) {
-  if (selection.location.line == 0)
-    return selection;
-  selection.location.line = followLine(selection.location.line, before.text(), after.text());
-  const document::Transfer *transfer = after.transferAt(selection.location);
-  if (transfer && selection.channel && !transfer->channels.empty() &&
-      std::ranges::count(transfer->channels, *selection.channel) == 0)
-    selection.channel = transfer->channels.front();
-  return completed(selection);
+} // namespace
+
+std::optional<SourceLocation> relocate(SourceLocation location, const document::Snapshot &from,
+                                       const document::Snapshot &to) {
+  const std::string_view before = from.text();
+  const std::string_view after = to.text();
+  const Difference change = differenceOf(before, after);
+  const int firstLine = 1 + lineBreaksIn(before.substr(0, change.at));
+  const int linesRemoved = lineBreaksIn(before.substr(change.at, change.removed));
+  if (change.isEmpty() || location.line < firstLine)
+    return location;
+  if (location.line > firstLine + linesRemoved)
+    return SourceLocation{location.line - linesRemoved +
+                              lineBreaksIn(after.substr(change.at, change.inserted)),
+                          location.column};
+  const document::Transfer *transfer = from.transferAt(location);
+  if (transfer && from.transfers.size() == to.transfers.size())
+    return to.transfers[transfer - from.transfers.data()].location;
+  return std::nullopt;
 }
 
-} // namespace
+Selection carriedOver(Selection selection, const document::Snapshot &from,
+                      const document::Snapshot &to) {
+  if (selection.location.line == 0)
+    return selection;
+  selection.location = relocate(selection.location, from, to).value_or(SourceLocation{});
+  const document::Transfer *transfer = to.transferAt(selection.location);
+  if (!transfer ||
+      (selection.channel && std::ranges::count(transfer->channels, *selection.channel)))
+    return selection;
+  const auto sameEnd = std::ranges::find_if(transfer->channels, [&](ChannelId channel) {
+    return selection.channel && channel.tile == selection.channel->tile &&
+           channel.direction == selection.channel->direction;
+  });
+  return completed(
+      {.location = selection.location,
+       .channel = sameEnd != transfer->channels.end() ? *sameEnd : mainChannelOf(*transfer)});
+}
 
 ViewState::ViewState(QObject *parent) : QObject(parent) { m_range = extent(); }
 

@@ -28,6 +28,13 @@ struct Selection {
   bool operator==(const Selection &) const = default;
 };
 
+/// Where the op at `location` of one version of a text stands in another, if that can be told.
+std::optional<SourceLocation> relocate(SourceLocation location, const document::Snapshot &from,
+                                       const document::Snapshot &to);
+/// The same thing in another version, where it may stand lower or use another channel.
+Selection carriedOver(Selection selection, const document::Snapshot &from,
+                      const document::Snapshot &to);
+
 struct TimeRange {
   Cycles from;
   Cycles until;

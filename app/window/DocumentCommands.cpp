@@ -134,7 +134,8 @@ void DocumentCommands::connectFileActions() {
     const QString path =
         askForOutput(tr("Export Perfetto trace"), ".trace.json", tr("Traces (*.json)"));
     if (!path.isEmpty())
-      write({{{document::ExportFormat::Perfetto, toPath(path)}}}, m_session.checker());
+      write({{{document::ExportFormat::Perfetto, toPath(path)}}},
+            m_session.checker(m_workspace.writing()));
   });
   on(m_actions.exportImage, [this] { exportImage(); });
   on(m_actions.run, [this] {
@@ -302,7 +303,7 @@ void DocumentCommands::withFittingDesign(const QString &purpose,
   m_workspace.finishEditing();
   m_workspace.writing().finish();
   m_workspace.writing().start(
-      tr("Checking"), m_session.checker(),
+      tr("Checking"), m_session.checker(m_workspace.writing()),
       [self = QPointer(this), purpose, next = std::move(next)](const SnapshotPtr &snapshot) {
         if (!self)
           return;

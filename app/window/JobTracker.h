@@ -1,13 +1,23 @@
 #pragma once
 
 #include <QCoreApplication>
+#include <QElapsedTimer>
 #include <QThreadPool>
 
+#include <chrono>
 #include <memory>
 #include <stop_token>
 #include <utility>
 
 namespace sluice::window {
+
+/// How far a job has come: `step` has begun, after `done` of its `total` steps.
+struct Progress {
+  QString step;
+  int done = 0;
+  /// 0 for a job that cannot tell.
+  int total = 0;
+};
 
 /// Runs one kind of work off the GUI thread. Only the newest job counts: starting one stops the one
 /// before, whose result is dropped.
@@ -39,6 +49,8 @@ public:
       });
     });
     m_activity = std::move(activity);
+    m_progress = {};
+    m_clock.start();
     emit activityChanged();
   }
 
@@ -52,6 +64,11 @@ public:
             function();
         },
         Qt::QueuedConnection);
+  }
+
+  /// From a worker.
+  void report(const std::stop_token &job, Progress progress) {
+    post(job, [this, progress = std::move(progress)] { m_progress = progress; });
   }
 
   void cancel() {
@@ -70,12 +87,19 @@ public:
 
   [[nodiscard]] bool isBusy() const { return !m_activity.isEmpty(); }
   [[nodiscard]] const QString &activity() const { return m_activity; }
+  [[nodiscard]] const Progress &progress() const { return m_progress; }
+  /// Since the job was started.
+  [[nodiscard]] std::chrono::milliseconds elapsed() const {
+    return std::chrono::milliseconds(m_clock.elapsed());
+  }
 
 signals:
   void activityChanged();
 
 private:
   QString m_activity;
+  Progress m_progress;
+  QElapsedTimer m_clock;
   std::stop_source m_stop;
   QThreadPool m_pool;
 };

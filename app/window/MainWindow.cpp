@@ -187,12 +187,12 @@ void MainWindow::open(const QString &path) {
     source->path.clear();
   else
     preferences::addRecentFile(file.filePath());
-  addDocument(std::move(*source), file.fileName());
+  addDocument(*source, file.fileName());
 }
 
 void MainWindow::recoverDocuments() {
   for (auto &[file, contents] : RecoveryFile::abandoned()) {
-    Workspace &recovered = addDocument(std::move(contents.source), contents.name, std::move(file));
+    Workspace &recovered = addDocument(contents.source, contents.name, std::move(file));
     recovered.session().replaceText(contents.editedBytes, tr("Recover edits"));
     recovered.announce(tr("Sluice did not close properly. Your unsaved edits to %1 are back; Undo "
                           "gives the version without them.")
@@ -200,10 +200,11 @@ void MainWindow::recoverDocuments() {
   }
 }
 
-Workspace &MainWindow::addDocument(document::Source source, const QString &name,
+Workspace &MainWindow::addDocument(const document::Source &source, const QString &name,
                                    std::unique_ptr<RecoveryFile> recovery) {
-  auto *added =
-      new Workspace(std::move(source), name, m_actions.structuralEdits(), std::move(recovery));
+  // The tabs' own stack is its parent to be.
+  auto *added = new Workspace(source, name, m_actions.structuralEdits(), std::move(recovery),
+                              m_tabs.findChild<QStackedWidget *>({}, Qt::FindDirectChildrenOnly));
   connect(&added->session(), &Session::savedStateChanged, this, &MainWindow::retitle);
   if (m_startPage) {
     m_startPage->deleteLater();

@@ -40,7 +40,7 @@ private:
   void listRecentFiles();
   void setAppearance(Appearance appearance);
 
-  Workspace &addDocument(document::Source source, const QString &name,
+  Workspace &addDocument(const document::Source &source, const QString &name,
                          std::unique_ptr<RecoveryFile> recovery = std::make_unique<RecoveryFile>());
   void showStartPage();
   bool closeTab(int index);

@@ -9,9 +9,10 @@ namespace sluice::window {
 
 using namespace widgets;
 
-Panels::Panels(ViewState &state, const QList<QAction *> &edits)
-    : array(new ArrayView(state)), moment(new StateView(state)), timeline(new TimelineView(state)),
-      bds(new BdView(state)), lowered(new ListingPane(state, document::loweredIr)),
+Panels::Panels(ViewState &state, const QList<QAction *> &edits, QWidget *parent)
+    : QMainWindow(parent), array(new ArrayView(state)), moment(new StateView(state)),
+      timeline(new TimelineView(state)), bds(new BdView(state)),
+      lowered(new ListingPane(state, document::loweredIr)),
       transaction(new ListingPane(state, document::transactionListing)) {
   setWindowFlags(Qt::Widget);
   setDockOptions(AllowNestedDocks);

@@ -21,7 +21,7 @@ class Panels : public QMainWindow {
 
 public:
   /// `edits` act on the selection, and are offered wherever there is one.
-  Panels(widgets::ViewState &state, const QList<QAction *> &edits);
+  Panels(widgets::ViewState &state, const QList<QAction *> &edits, QWidget *parent);
 
   [[nodiscard]] QList<widgets::Card *> cards() const;
   /// An empty or unreadable one gives the default layout.

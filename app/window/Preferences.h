@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/sim/Settings.h"
+#include "engine/document/Options.h"
 
 #include <QSettings>
 
@@ -8,14 +8,19 @@ namespace sluice::window {
 
 enum class Appearance : std::uint8_t { System, Light, Dark };
 
-/// One remembered value.
+/// One remembered value. With an empty key, nothing is remembered.
 template <typename Value>
 class Preference {
 public:
   explicit Preference(QString key) : m_key(std::move(key)) {}
 
-  [[nodiscard]] Value get() const { return QSettings().value(m_key).template value<Value>(); }
-  void set(const Value &value) const { QSettings().setValue(m_key, value); }
+  [[nodiscard]] Value get() const {
+    return m_key.isEmpty() ? Value() : QSettings().value(m_key).template value<Value>();
+  }
+  void set(const Value &value) const {
+    if (!m_key.isEmpty())
+      QSettings().setValue(m_key, value);
+  }
 
 private:
   QString m_key;
@@ -31,18 +36,20 @@ inline Preference<int> appearance() { return Preference<int>("window/appearance"
 inline Preference<QStringList> recentFiles() { return Preference<QStringList>("files/recent"); }
 inline Preference<QString> aiecc() { return Preference<QString>("run/aiecc"); }
 
-/// What was chosen for the design at `path`.
+/// What was chosen for the design at `path`. One that was never saved has no memory.
 template <typename Value>
 Preference<Value> ofDesign(const QString &path, const QString &key) {
-  return Preference<Value>("designs/" + path.toUtf8().toPercentEncoding() + '/' + key);
+  return Preference<Value>(
+      path.isEmpty() ? QString() : "designs/" + path.toUtf8().toPercentEncoding() + '/' + key);
 }
 
 void addRecentFile(const QString &path);
 /// Where a file dialog starts: beside the design at `path`, or else beside the last one opened.
 QString folderFor(const QString &path);
 
-sim::KernelModels kernelsOf(const QString &path);
-void setKernelsOf(const QString &path, const sim::KernelModels &kernels);
+/// What the user declared for the design at `path`.
+document::Options optionsOf(const QString &path);
+void setOptionsOf(const QString &path, const document::Options &options);
 
 } // namespace preferences
 } // namespace sluice::window

@@ -83,9 +83,10 @@ void RecoveryFile::write(const Session &session) {
     QFile::setPermissions(folder(), QFile::ReadOwner | QFile::WriteOwner | QFile::ExeOwner);
     m_lock.tryLock();
   }
+  const std::string &edited = session.source().bytes;
   QCborMap record{{"path"_L1, session.path()},
                   {"name"_L1, session.name()},
-                  {"edited"_L1, QByteArray::fromStdString(session.source().bytes)}};
+                  {"edited"_L1, QByteArray::fromRawData(edited.data(), std::ssize(edited))}};
   if (session.path().isEmpty())
     record["start"_L1] = QByteArray::fromStdString(session.unedited().bytes);
   m_writing.start(

@@ -77,7 +77,7 @@ void Repairs::fit(std::optional<fit::Strategy> strategy, std::optional<ChannelId
   m_workspace.finishEditing();
   m_fitting.start(
       tr("Fitting"),
-      [checker = m_workspace.session().checker(), request = m_terms, strategy,
+      [checker = m_workspace.session().checker(m_fitting), request = m_terms, strategy,
        channel](const std::stop_token &stop) mutable {
         const SnapshotPtr snapshot = checker(stop);
         request.strategy = strategy;
@@ -174,9 +174,12 @@ void Repairs::compareWith(const QString &path) {
   };
   m_comparing.start(
       tr("Checking the other file"),
-      [checker = session.checker(), path = toPath(path), options](const std::stop_token &stop) {
+      [this, checker = session.checker(m_comparing), path = toPath(path),
+       options](const std::stop_token &stop) {
         return document::readSource(path).map([&](document::Source source) {
-          return std::array{checker(stop), document::analyse(std::move(source), options, stop)};
+          return std::array{checker(stop),
+                            document::analyse(std::move(source), options, stop,
+                                              document::Detail::Full, reportTo(m_comparing, stop))};
         });
       },
       present);

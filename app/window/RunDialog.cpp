@@ -40,6 +40,8 @@ Prose findingsOf(const device::Diagnosis &diagnosis) {
   return prose;
 }
 
+QString inputKey(ArgumentIndex index) { return QString("input%1").arg(raw(index)); }
+
 Result<deploy::Request> withInputFiles(deploy::Request request, const Program &program,
                                        const std::map<ArgumentIndex, QString> &files) {
   for (const auto &[index, file] : files) {
@@ -139,8 +141,8 @@ QLineEdit *RunDialog::addPathField(QHBoxLayout *row, const QString &name, const 
   inner->setContentsMargins({});
   inner->addWidget(field);
   inner->addWidget(button(tr("Choose…"), this, [this, field, name, filter] {
-    const QString path = QFileDialog::getOpenFileName(
-        this, name, preferences::folderFor(fromPath(m_snapshot->source.path)), filter);
+    const QString path =
+        QFileDialog::getOpenFileName(this, name, preferences::folderFor(designPath()), filter);
     if (!path.isEmpty())
       field->setText(path);
   }));
@@ -155,6 +157,7 @@ void RunDialog::addInput(ArgumentIndex index) {
   input.pattern->setObjectName(tr("Input %1").arg(raw(index)));
   input.pattern->addItems({tr("Counting if it is read, else zeros"), tr("Zeros"), tr("Counting"),
                            tr("Random"), tr("From a file")});
+  input.seed->setObjectName(tr("Seed %1").arg(raw(index)));
   input.seed->setPlaceholderText(tr("seed"));
   row->addWidget(input.pattern);
   row->addWidget(input.seed);
@@ -169,6 +172,11 @@ void RunDialog::addInput(ArgumentIndex index) {
     input.seed->setVisible(patternOf(*input.pattern) == Pattern::Random);
     input.file->parentWidget()->setVisible(patternOf(*input.pattern) == Pattern::Given);
   };
+  const QVariantMap last = preferences::ofDesign<QVariantMap>(designPath(), inputKey(index)).get();
+  input.pattern->setCurrentIndex(
+      std::clamp(last["pattern"].toInt(), 0, input.pattern->count() - 1));
+  input.seed->setText(last["seed"].toString());
+  input.file->setText(last["file"].toString());
   connect(input.pattern, &QComboBox::currentIndexChanged, this, showDetails);
   showDetails();
   m_inputs.push_back(input);
@@ -180,8 +188,7 @@ void RunDialog::addCorePrograms() {
   m_xclbin = addPathField(row, "xclbin", tr("xclbin (*.xclbin);;All files (*)"));
   m_xclbin->setPlaceholderText(tr("None: compile the cores with aiecc"));
   m_form->addRow(tr("xclbin with the cores"), row);
-  if (!source.path.empty())
-    m_xclbin->setText(preferences::ofDesign<QString>(fromPath(source.path), "xclbin").get());
+  m_xclbin->setText(preferences::ofDesign<QString>(designPath(), "xclbin").get());
   if (m_xclbin->text().isEmpty() && source.companion && source.isIr())
     m_xclbin->setText(fromPath(source.companion->path));
   if (m_xclbin->text().isEmpty() && !source.path.empty())
@@ -246,14 +253,16 @@ void RunDialog::run() {
       request.inputs[input.argument] = {*pattern, std::uint32_t(input.seed->value().value_or(0))};
     if (pattern == Pattern::Given)
       files[input.argument] = input.file->text();
+    preferences::ofDesign<QVariantMap>(designPath(), inputKey(input.argument))
+        .set({{"pattern", input.pattern->currentIndex()},
+              {"seed", input.seed->text()},
+              {"file", input.file->text()}});
   }
   if (m_xclbin) {
     request.xclbin = toPath(m_xclbin->text());
     request.aiecc = toPath(m_aiecc->text());
     preferences::aiecc().set(m_aiecc->text());
-    if (!m_snapshot->source.path.empty())
-      preferences::ofDesign<QString>(fromPath(m_snapshot->source.path), "xclbin")
-          .set(m_xclbin->text());
+    preferences::ofDesign<QString>(designPath(), "xclbin").set(m_xclbin->text());
   }
 
   report(tr("Running…"), Tone::Muted, {});
@@ -320,8 +329,7 @@ void RunDialog::report(const QString &summary, Tone tone, const Problems &proble
 
 void RunDialog::saveOutput(const deploy::Output &output, const Argument &argument) {
   const QString path = QFileDialog::getSaveFileName(
-      this, tr("Save output"),
-      preferences::folderFor(fromPath(m_snapshot->source.path)) + "/output.npy",
+      this, tr("Save output"), preferences::folderFor(designPath()) + "/output.npy",
       tr("NumPy array (*.npy);;Raw bytes (*)"));
   if (path.isEmpty())
     return;

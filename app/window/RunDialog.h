@@ -36,6 +36,7 @@ private:
     QLineEdit *file;
   };
 
+  [[nodiscard]] QString designPath() const { return widgets::fromPath(m_snapshot->source.path); }
   QLineEdit *addPathField(QHBoxLayout *row, const QString &name, const QString &filter);
   void addInput(ArgumentIndex index);
   void addCorePrograms();

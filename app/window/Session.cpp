@@ -2,8 +2,8 @@
 
 #include "engine/document/Files.h"
 #include "engine/program/ProblemKinds.h"
+#include "widgets/ViewState.h"
 #include "widgets/chrome/Controls.h"
-#include "widgets/source/SourceText.h"
 
 #include <QFileInfo>
 
@@ -17,13 +17,11 @@ constexpr auto typingPause = 150ms;
 /// A compiler needs a moment to write all of its output.
 constexpr auto diskPause = 250ms;
 
-int lineBreaksIn(std::string_view text) { return int(std::ranges::count(text, '\n')); }
-
 /// Restates an edit that was meant for `from` in the locations of `to`.
 Result<std::string> applyRelocated(document::Edit edit, const Snapshot &from, const Snapshot &to) {
   bool found = true;
   const auto move = [&](SourceLocation &location) {
-    const std::optional<SourceLocation> moved = relocate(location, from, to);
+    const std::optional<SourceLocation> moved = widgets::relocate(location, from, to);
     found = found && moved;
     location = moved.value_or(location);
   };
@@ -50,23 +48,12 @@ Result<std::string> applyRelocated(document::Edit edit, const Snapshot &from, co
 
 } // namespace
 
-std::optional<SourceLocation> relocate(SourceLocation location, const Snapshot &from,
-                                       const Snapshot &to) {
-  const std::string_view before = from.text();
-  const std::string_view after = to.text();
-  const widgets::Difference change = widgets::differenceOf(before, after);
-  const int firstLine = 1 + lineBreaksIn(before.substr(0, change.at));
-  const int linesRemoved = lineBreaksIn(before.substr(change.at, change.removed));
-  if (change.isEmpty() || location.line < firstLine)
-    return location;
-  if (location.line > firstLine + linesRemoved)
-    return SourceLocation{location.line - linesRemoved +
-                              lineBreaksIn(after.substr(change.at, change.inserted)),
-                          location.column};
-  const document::Transfer *transfer = from.transferAt(location);
-  if (transfer && from.transfers.size() == to.transfers.size())
-    return to.transfers[transfer - from.transfers.data()].location;
-  return std::nullopt;
+std::function<void(document::Stage)> reportTo(JobTracker &job, const std::stop_token &stop) {
+  return [&job, stop](document::Stage stage) {
+    const QStringList stages{Session::tr("reading"), Session::tr("lowering"),
+                             Session::tr("simulating")};
+    job.report(stop, {stages[raw(stage)], raw(stage), int(stages.size())});
+  };
 }
 
 /// A step of the history: `m_removed` at `m_at` gave way to `m_inserted`.
@@ -74,14 +61,10 @@ class Session::Splice : public QUndoCommand {
 public:
   enum class Kind : std::uint8_t { Whole, Keystrokes };
 
-  Splice(Session &session, const std::string &bytes, const QString &label, Kind kind)
-      : QUndoCommand(label), m_session(session), m_kind(kind) {
-    const std::string &old = session.m_source.bytes;
-    const widgets::Difference change = widgets::differenceOf(old, bytes);
-    m_at = change.at;
-    m_removed = old.substr(m_at, change.removed);
-    m_inserted = bytes.substr(m_at, change.inserted);
-  }
+  Splice(Session &session, widgets::ByteChange change, const QString &label, Kind kind)
+      : QUndoCommand(label), m_session(session), m_kind(kind), m_at(change.at),
+        m_removed(session.m_source.bytes.substr(change.at, change.removed)),
+        m_inserted(std::move(change.inserted)) {}
 
   void redo() override { m_session.splice(m_at, m_removed.size(), m_inserted); }
   void undo() override { m_session.splice(m_at, m_inserted.size(), m_removed); }
@@ -114,9 +97,9 @@ private:
   std::string m_inserted;
 };
 
-Session::Session(document::Source source, QString name)
+Session::Session(document::Source source, QString name, document::Options options)
     : m_source(std::move(source)), m_name(std::move(name)), m_editable(m_source.isIr()),
-      m_savedBytes(m_source.bytes), m_uneditedBytes(m_source.bytes) {
+      m_savedBytes(m_source.bytes), m_uneditedBytes(m_source.bytes), m_options(std::move(options)) {
   m_checkTimer.setSingleShot(true);
   connect(&m_checkTimer, &QTimer::timeout, this, &Session::check);
   connect(&m_editing, &JobTracker::activityChanged, this, [this] {
@@ -161,6 +144,7 @@ void Session::setOptions(document::Options options) {
     return;
   m_options = std::move(options);
   outdate();
+  emit optionsOrPathChanged();
 }
 
 void Session::setCompanion(document::File companion) {
@@ -168,11 +152,15 @@ void Session::setCompanion(document::File companion) {
   outdate();
 }
 
-Session::Checker Session::checker() const {
+Session::Checker Session::checker(JobTracker &job) const {
   if (m_checked)
     return [snapshot = m_snapshot](const std::stop_token &) { return snapshot; };
-  return [source = m_source, options = m_options](const std::stop_token &stop) {
-    return document::analyse(source, options, stop);
+  return [source = std::make_shared<const document::Source>(m_source), options = m_options,
+          &job](const std::stop_token &stop) {
+    document::SnapshotPtr snapshot =
+        document::analyse(*source, options, stop, document::Detail::Full, reportTo(job, stop));
+    job.report(stop, {});
+    return snapshot;
   };
 }
 
@@ -181,16 +169,18 @@ void Session::check() {
   m_checked = false;
   m_checking.start(
       tr("Checking"),
-      [checker = checker()](const std::stop_token &stop) {
+      [checker = checker(m_checking)](const std::stop_token &stop) {
         const auto began = std::chrono::steady_clock::now();
         document::SnapshotPtr snapshot = checker(stop);
         return std::pair(std::move(snapshot), std::chrono::steady_clock::now() - began);
       },
       [this](auto result) {
-        m_snapshot = std::move(result.first);
+        document::SnapshotPtr old = std::exchange(m_snapshot, std::move(result.first));
         m_checkDuration = std::chrono::ceil<std::chrono::milliseconds>(result.second);
         m_checked = true;
         emit snapshotChanged();
+        // A large one takes a while to free.
+        QThreadPool::globalInstance()->start([spent = std::move(old)] {});
       });
 }
 
@@ -210,14 +200,12 @@ void Session::splice(std::size_t at, std::size_t length, const std::string &byte
 }
 
 void Session::replaceText(const std::string &bytes, const QString &label) {
-  if (bytes != m_source.bytes)
-    m_history.push(new Splice(*this, bytes, label, Splice::Kind::Whole));
+  if (widgets::ByteChange change = widgets::changeBetween(m_source.bytes, bytes); !change.isEmpty())
+    m_history.push(new Splice(*this, std::move(change), label, Splice::Kind::Whole));
 }
 
-void Session::type(const std::string &bytes) {
-  if (bytes == m_source.bytes)
-    return;
-  m_history.push(new Splice(*this, bytes, tr("Typing"), Splice::Kind::Keystrokes));
+void Session::type(widgets::ByteChange change) {
+  m_history.push(new Splice(*this, std::move(change), tr("Typing"), Splice::Kind::Keystrokes));
   m_checkTimer.start(typingPause);
 }
 
@@ -230,7 +218,7 @@ void Session::apply(document::Edit edit, document::SnapshotPtr basis) {
 void Session::startNextEdit() {
   m_editing.start(
       tr("Editing"),
-      [next = m_edits.front(), checker = checker()](const std::stop_token &stop) {
+      [next = m_edits.front(), checker = checker(m_editing)](const std::stop_token &stop) {
         return applyRelocated(next.edit, *next.basis, *checker(stop));
       },
       [this, revision = m_revision](const Result<std::string> &bytes) {
@@ -243,8 +231,11 @@ void Session::startNextEdit() {
           else
             emit editRefused(bytes.error());
         }
+        // The check need not wait for the source to be painted.
         if (!m_edits.empty())
           startNextEdit();
+        else if (m_checkTimer.isActive())
+          check();
       });
 }
 
@@ -257,8 +248,10 @@ Result<void> Session::save(const QString &path) {
   m_announcedHash = 0;
   // Typing that follows starts a new step, so that undo comes back to what was saved.
   m_history.setClean();
-  if (std::exchange(m_source.path, target) != target)
+  if (std::exchange(m_source.path, target) != target) {
     outdate();
+    emit optionsOrPathChanged();
+  }
   watch();
   emit savedStateChanged();
   return {};

@@ -2,6 +2,7 @@
 
 #include "app/window/JobTracker.h"
 #include "engine/document/Edit.h"
+#include "widgets/source/SourceText.h"
 
 #include <QFileSystemWatcher>
 #include <QTimer>
@@ -13,9 +14,8 @@
 
 namespace sluice::window {
 
-/// Where the op at `location` of one version of a text stands in another, if that can be told.
-std::optional<SourceLocation> relocate(SourceLocation location, const document::Snapshot &from,
-                                       const document::Snapshot &to);
+/// For document::analyse() on a worker of `job`.
+std::function<void(document::Stage)> reportTo(JobTracker &job, const std::stop_token &stop);
 
 /// One open document: its exact bytes, their history, and the newest analysis of them. Every change
 /// is a change of the bytes, and one step of the history.
@@ -27,7 +27,7 @@ public:
   using Checker = std::function<document::SnapshotPtr(const std::stop_token &)>;
 
   /// `name` is for a source without a path.
-  Session(document::Source source, QString name);
+  Session(document::Source source, QString name, document::Options options);
   ~Session() override;
 
   [[nodiscard]] const document::Source &source() const { return m_source; }
@@ -53,14 +53,15 @@ public:
     return m_checking.isBusy() || m_checkTimer.isActive();
   }
   [[nodiscard]] std::chrono::milliseconds checkDuration() const { return m_checkDuration; }
-  [[nodiscard]] Checker checker() const;
+  /// `job`, which calls it, is told of its progress.
+  [[nodiscard]] Checker checker(JobTracker &job) const;
   void check();
   [[nodiscard]] JobTracker &checking() { return m_checking; }
   [[nodiscard]] JobTracker &editing() { return m_editing; }
 
   void replaceText(const std::string &bytes, const QString &label);
   /// Keystrokes that touch each other are one step, and the check waits for a pause.
-  void type(const std::string &bytes);
+  void type(widgets::ByteChange change);
   /// `edit` names things as `basis` does, which may be older than the text. Edits are made in turn,
   /// off this thread.
   void apply(document::Edit edit, document::SnapshotPtr basis);
@@ -75,6 +76,7 @@ signals:
   /// The text or the options changed, so work on the old ones is of no use.
   void outdated();
   void textChanged();
+  void optionsOrPathChanged();
   void snapshotChanged();
   /// The name, or whether it is modified, may have changed.
   void savedStateChanged();

@@ -7,6 +7,23 @@ namespace sluice::window {
 using namespace widgets;
 using namespace std::chrono_literals;
 
+namespace {
+
+/// "Checking: lowering, step 2 of 3… 4 s".
+QString describe(const JobTracker &job) {
+  const Progress &progress = job.progress();
+  QString text = job.activity();
+  if (progress.total > 0)
+    text += StatusDisplay::tr(": %1, step %2 of %3")
+                .arg(progress.step)
+                .arg(progress.done + 1)
+                .arg(progress.total);
+  const auto seconds = job.elapsed() / 1s;
+  return text + u'…' + (seconds > 0 ? StatusDisplay::tr(" %1 s").arg(seconds) : QString());
+}
+
+} // namespace
+
 StatusDisplay::StatusDisplay(QToolBar &toolBar, QStatusBar &statusBar, device::Host host)
     : m_host(std::move(host)),
       m_cancel(button(tr("Cancel"), this, [this] { m_workspace->cancelActivities(); })),
@@ -25,7 +42,7 @@ StatusDisplay::StatusDisplay(QToolBar &toolBar, QStatusBar &statusBar, device::H
 
   m_message->setObjectName("status");
   m_message->setContentsMargins(6, 0, 0, 0);
-  m_progress->setRange(0, 0);
+  m_progress->setObjectName("progress");
   m_progress->setTextVisible(false);
   m_progress->setFixedWidth(90);
   m_device->setObjectName("npu");
@@ -42,7 +59,6 @@ StatusDisplay::StatusDisplay(QToolBar &toolBar, QStatusBar &statusBar, device::H
   statusBar.addPermanentWidget(work, 1);
   statusBar.addPermanentWidget(m_device);
 
-  m_patience.setSingleShot(true);
   m_patience.setInterval(200ms);
   connect(&m_patience, &QTimer::timeout, this, [this] {
     m_progress->show();
@@ -96,11 +112,11 @@ QString StatusDisplay::standing() const {
 }
 
 void StatusDisplay::refresh() {
-  const QString activity = m_workspace ? m_workspace->activity() : QString();
-  if (activity.isEmpty()) {
+  const JobTracker *activity = m_workspace ? m_workspace->activity() : nullptr;
+  if (!activity) {
     m_patience.stop();
     m_progress->hide();
-  } else if (m_progress->isHidden() && !m_patience.isActive()) {
+  } else if (!m_patience.isActive()) {
     m_patience.start();
   }
   const bool waiting = !m_progress->isHidden();
@@ -111,7 +127,12 @@ void StatusDisplay::refresh() {
     return;
   }
   const Session &session = m_workspace->session();
-  m_message->setText(waiting ? activity + u'…' : standing());
+  m_message->setText(waiting ? describe(*activity) : standing());
+  if (waiting) {
+    // A step that has begun counts half.
+    m_progress->setRange(0, 2 * activity->progress().total);
+    m_progress->setValue(2 * activity->progress().done + 1);
+  }
   setTone(*m_message, m_workspace->showsOlderVersion() ? Tone::Warning : Tone::Muted);
 
   // An old verdict may stand for a moment, but never for long.

@@ -37,7 +37,7 @@ private:
   QProgressBar *m_progress = new QProgressBar;
   QPushButton *m_cancel;
   QPushButton *m_device;
-  /// Work that is over before this fires is not shown, so that nothing flickers.
+  /// Work that is over before this first fires is not shown, so that nothing flickers.
   QTimer m_patience;
   JobTracker m_diagnosing;
 };

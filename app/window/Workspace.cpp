@@ -35,10 +35,11 @@ void offer(QComboBox &choice, const std::vector<std::string> &names, const std::
 
 } // namespace
 
-Workspace::Workspace(document::Source source, const QString &name, const QList<QAction *> &edits,
-                     std::unique_ptr<RecoveryFile> recovery)
-    : m_session(std::move(source), name), m_recovery(std::move(recovery)),
-      m_panels(m_state, edits) {
+Workspace::Workspace(const document::Source &source, const QString &name,
+                     const QList<QAction *> &edits, std::unique_ptr<RecoveryFile> recovery,
+                     QWidget *parent)
+    : QWidget(parent), m_session(source, name, preferences::optionsOf(fromPath(source.path))),
+      m_recovery(std::move(recovery)), m_panels(m_state, edits, &m_pages) {
   m_pages.addWidget(&m_panels);
   auto *column = new QVBoxLayout(this);
   column->setContentsMargins(6, 4, 6, 0);
@@ -64,8 +65,6 @@ Workspace::Workspace(document::Source source, const QString &name, const QList<Q
             &m_panels.lowered->deriving(), &m_panels.transaction->deriving()};
   for (const JobTracker *job : m_jobs)
     connect(job, &JobTracker::activityChanged, this, &Workspace::statusChanged);
-  if (!m_session.path().isEmpty())
-    m_session.setOptions({.kernels = preferences::kernelsOf(m_session.path())});
   presentText();
   presentSelection();
 }
@@ -90,6 +89,8 @@ void Workspace::connectSession() {
     presentText();
   });
   connect(&m_session, &Session::snapshotChanged, this, &Workspace::takeSnapshot);
+  connect(&m_session, &Session::optionsOrPathChanged, this,
+          [this] { preferences::setOptionsOf(m_session.path(), m_session.options()); });
   connect(&m_session, &Session::changedOnDisk, this, &Workspace::offerReload);
   connect(&m_session, &Session::savedStateChanged, this, [this] {
     if (!m_question.isHidden() && !m_session.isModified() && !m_session.isChangedOnDisk())
@@ -107,8 +108,8 @@ void Workspace::connectSession() {
 
 void Workspace::connectPanels() {
   CodeView &code = m_panels.source->view();
-  connect(&code, &CodeView::edited, this, [this](const std::string &bytes) {
-    m_session.type(bytes);
+  connect(&code, &CodeView::edited, this, [this](const ByteChange &change) {
+    m_session.type(change);
     m_typed = true;
   });
   connect(&code, &CodeView::linePicked, this, [this](int line) {
@@ -131,11 +132,7 @@ void Workspace::connectPanels() {
       [this](SourceLocation reset, SourceLocation before) { edit(edits::Move{reset, before}); });
 
   connect(m_panels.options, &OptionsPanel::optionsEdited, this,
-          [this](const document::Options &options) {
-            if (!m_session.path().isEmpty() && options.kernels != m_session.options().kernels)
-              preferences::setKernelsOf(m_session.path(), options.kernels);
-            m_session.setOptions(options);
-          });
+          [this](const document::Options &options) { m_session.setOptions(options); });
   for (QComboBox *choice : {m_panels.deviceChoice, m_panels.sequenceChoice})
     connect(choice, &QComboBox::activated, this, [this, choice] {
       document::Options options = m_session.options();
@@ -186,7 +183,7 @@ void Workspace::takeSnapshot() {
 }
 
 /// Keeps the same thing selected, or in a new document selects what most needs a look.
-void Workspace::carrySelection(Selection selection, const Snapshot *previous) {
+void Workspace::carrySelection(const Selection &selection, const Snapshot *previous) {
   const Snapshot &snapshot = *m_basis;
   if (m_typed) {
     m_state.selectLine(m_panels.source->view().currentLine());
@@ -197,13 +194,8 @@ void Workspace::carrySelection(Selection selection, const Snapshot *previous) {
       m_state.showProblem(snapshot.report.problems.front());
     else if (!snapshot.transfers.empty())
       m_state.select({.location = snapshot.transfers.front().location});
-  } else if (selection.location.line > 0) {
-    selection.location =
-        relocate(selection.location, *previous, snapshot).value_or(SourceLocation{});
-    const Transfer *transfer = snapshot.transferAt(selection.location);
-    if (transfer && !(selection.channel && usesChannel(*transfer, *selection.channel)))
-      selection = {.location = selection.location};
-    m_state.select(selection);
+  } else {
+    m_state.select(carriedOver(selection, *previous, snapshot));
   }
 }
 
@@ -265,7 +257,7 @@ void Workspace::presentSelection() {
   m_panels.inspector->setEnabled(linesHold);
   if (transfer) {
     m_panels.inspector->present(
-        *m_basis, *transfer,
+        *m_basis, *transfer, m_state.selection().channel,
         transfer->channels.empty() ? 0 : m_state.flowIndexOf(transfer->channels.front()));
   } else if (marker) {
     m_panels.inspector->presentNothing(
@@ -317,10 +309,7 @@ void Workspace::edit(const document::Edit &edit, Finder thenSelect) {
 }
 
 void Workspace::replaceText(const std::string &bytes, const QString &label) {
-  const std::string_view old = m_session.source().bytes;
-  const int line =
-      1 +
-      int(std::ranges::count(old.substr(0, differenceOf(old, std::string_view(bytes)).at), '\n'));
+  const int line = firstChangedLine(m_session.source().bytes, bytes);
   m_session.replaceText(bytes, label);
   m_panels.source->view().revealLine(line);
   m_thenSelect = [line](const Snapshot &) { return SourceLocation{line, 0}; };
@@ -414,9 +403,9 @@ void Workspace::cover(QWidget *page) {
   }
 }
 
-QString Workspace::activity() const {
+const JobTracker *Workspace::activity() const {
   const auto busy = std::ranges::find_if(m_jobs, &JobTracker::isBusy);
-  return busy == m_jobs.end() ? QString() : (*busy)->activity();
+  return busy == m_jobs.end() ? nullptr : *busy;
 }
 
 void Workspace::cancelActivities() {

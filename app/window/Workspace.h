@@ -16,8 +16,8 @@ public:
   /// Finds what to select in the result of an edit.
   using Finder = std::function<std::optional<SourceLocation>(const document::Snapshot &)>;
 
-  Workspace(document::Source source, const QString &name, const QList<QAction *> &edits,
-            std::unique_ptr<RecoveryFile> recovery);
+  Workspace(const document::Source &source, const QString &name, const QList<QAction *> &edits,
+            std::unique_ptr<RecoveryFile> recovery, QWidget *parent);
   ~Workspace() override;
 
   [[nodiscard]] Session &session() { return m_session; }
@@ -54,8 +54,8 @@ public:
 
   /// For exports.
   [[nodiscard]] JobTracker &writing() { return m_writing; }
-  /// What is being done in the background, or nothing.
-  [[nodiscard]] QString activity() const;
+  /// The most important of what is being done in the background, or null.
+  [[nodiscard]] const JobTracker *activity() const;
   void cancelActivities();
 
 signals:
@@ -69,7 +69,7 @@ private:
   void connectSession();
   void connectPanels();
   void takeSnapshot();
-  void carrySelection(widgets::Selection selection, const document::Snapshot *previous);
+  void carrySelection(const widgets::Selection &selection, const document::Snapshot *previous);
   void presentText();
   void presentChoices();
   void presentSelection();
@@ -85,7 +85,8 @@ private:
   /// The last change was typed, so the selection follows the caret.
   bool m_typed = false;
 
-  QStackedWidget m_pages;
+  /// These get their parents at once: each new parent applies the style sheet to all inside anew.
+  QStackedWidget m_pages{this};
   Panels m_panels;
   widgets::Banner m_question;
   widgets::Banner m_toast{this};

@@ -7,6 +7,7 @@
 #include "engine/document/deploy/Selftest.h"
 #include "engine/document/remedy/Remedy.h"
 #include "tests/binary/Samples.h"
+#include "tests/device/Compiled.h"
 #include "tests/device/Hosts.h"
 #include "tests/support/Support.h"
 
@@ -42,14 +43,6 @@ std::string allocatedAddOne() {
 std::string transposing(const std::string &ir) {
   return replaced(ir, "%out : memref<16xi32>, 0, 16",
                   "%out : memref<16xi32>, 0, 16, [<size = 4, stride = 1>, <size = 4, stride = 4>]");
-}
-
-/// What aiecc would make of `ir`, but for the core's program.
-std::string compiled(const std::string &ir) {
-  Program program = checkText(ir)->program;
-  program.configurations[0].cores.clear();
-  addCompiledCore(program.configurations[0], {0, 2});
-  return std::string(binary::charsOf(*binary::exportXclbin(program)));
 }
 
 Result<PreparedXclbin> prepare(const std::string &now, const std::string &opened,

@@ -14,6 +14,7 @@
 #include <QLineEdit>
 #include <QSignalSpy>
 #include <QToolButton>
+#include <QToolTip>
 #include <QTreeView>
 
 using namespace sluice;
@@ -56,6 +57,12 @@ void turnWheel(QWidget *widget, QPoint at, int notches) {
 QColor colourAt(QWidget *widget, QPoint point) {
   QApplication::processEvents();
   return widget->grab().toImage().pixelColor(point).rgb();
+}
+
+QString toolTipOf(QWidget *widget, QPoint point) {
+  QHelpEvent event(QEvent::ToolTip, point, widget->mapToGlobal(point));
+  QApplication::sendEvent(widget, &event);
+  return QToolTip::text();
 }
 
 /// All four views of one state.
@@ -311,6 +318,47 @@ private slots:
     }
     QCOMPARE(views.state.flowIndexOf(filler), views.state.flowIndexOf({shim, Direction::S2MM, 0}));
     QVERIFY(views.state.flowIndexOf(filler) != views.state.flowIndexOf({shim, Direction::S2MM, 1}));
+  }
+
+  void anNpu2HasCascadesAndMemoryGauges() {
+    const std::string text = R"(aie.device(npu2) {
+      %west = aie.tile(6, 3)
+      %east = aie.tile(7, 3)
+      %south = aie.tile(7, 2)
+      %half = aie.buffer(%west) : memref<8192xi32>
+      aie.cascade_flow(%west, %east)
+      aie.cascade_flow(%east, %south)
+    })";
+    Views views(test::checkText(text));
+    const ArrayLayout &layout = *views.array->arrayLayout();
+    QCOMPARE(layout.bridges.size(), 2U);
+    for (const ArrayLayout::Bridge &bridge : layout.bridges) {
+      const QPoint point = bridge.line.center().toPoint();
+      QTest::mouseClick(views.array, Qt::LeftButton, {}, point);
+      QCOMPARE(views.state.selection().location.line,
+               test::lineOf(text, bridge.cascade.to.row == 3 ? "flow(%west" : "flow(%east"));
+      const QImage selected = views.array->grab().toImage();
+      views.state.select({.tile = bridge.cascade.from});
+      QVERIFY(views.array->grab().toImage() != selected);
+      QVERIFY(toolTipOf(views.array, point).contains("Cascade"));
+    }
+    const QRectF gauge = layout.cards.at({6, 3}).gauges.back().rect;
+    const auto colourOf = [&](double share) {
+      return colourAt(views.array,
+                      QPointF(gauge.left() + share * gauge.width(), gauge.top()).toPoint());
+    };
+    QVERIFY(colourOf(0.1) == colourOf(0.4) && colourOf(0.4) != colourOf(0.6));
+    QVERIFY(toolTipOf(views.array, gauge.center().toPoint()).contains("32 KiB of 64 KiB"));
+  }
+
+  void restingThePointerShowsAToolTip() {
+    Views views(test::checkExample("replay"));
+    QVERIFY(toolTipOf(views.canvas, views.pointOf(reader, views.middleOf(3)))
+                .contains("64 words at buf0_0"));
+    QVERIFY(toolTipOf(views.chart, views.plot->pointOf(30, views.middleOf(42)))
+                .contains("BD with no ID"));
+    QVERIFY(toolTipOf(views.array, views.array->tileRect(shim).topLeft() + QPoint(9, 9))
+                .contains("Shim (0,0)"));
   }
 
   void aDeadlockIsDrawnAndCanBeRunTo() {

@@ -1,6 +1,8 @@
-// Measures how long the drawn views take for a frame while they are zoomed and panned.
+// Measures how long the drawn views take for a frame while they are zoomed and panned, or
+// with --window, how long the main window takes for whole gestures.
 
 #include "engine/document/Snapshot.h"
+#include "tests/widgets/WindowTimes.h"
 #include "widgets/array/ArrayView.h"
 #include "widgets/bds/BdView.h"
 #include "widgets/state/StateView.h"
@@ -122,10 +124,26 @@ int main(int argc, char **argv) {
   QCommandLineParser parser;
   parser.addHelpOption();
   parser.addOption({"runs", "BD runs of the design that is used without a FILE.", "N", "10000000"});
-  parser.addPositionalArgument("FILE", "A design to draw.", "[FILE]");
+  parser.addOption(
+      {"window", "Time gestures in the main window instead. Run in the source folder."});
+  parser.addOption({"only", "Only the gestures whose names contain this.", "TEXT"});
+  parser.addOption({"repetitions", "Of each gesture; the median counts.", "N", "5"});
+  QCommandLineOption paintOnce("paint-once");
+  paintOnce.setFlags(QCommandLineOption::HiddenFromHelp);
+  parser.addOption(paintOnce);
+  parser.addPositionalArgument("FILE", "A design to draw, or to open as well.", "[FILE]");
   parser.process(application);
 
   const QStringList files = parser.positionalArguments();
+  if (parser.isSet(paintOnce)) {
+    benchmark::paintOnce(files.value(0));
+    return 0;
+  }
+  if (parser.isSet("window")) {
+    benchmark::measureWindow(parser.value("only"), files.value(0),
+                             std::max(1, parser.value("repetitions").toInt()));
+    return 0;
+  }
   const Result<document::Source> source =
       files.isEmpty() ? document::Source{.bytes = relays(parser.value("runs").toLongLong())}
                       : document::readSource(files.front().toStdString());

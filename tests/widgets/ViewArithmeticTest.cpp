@@ -6,6 +6,7 @@
 
 #include <QTextDocument>
 
+#include <numeric>
 #include <random>
 
 using namespace sluice;
@@ -26,13 +27,69 @@ sim::Trace stuckChannel() {
   return trace;
 }
 
+using Vector = std::array<double, 3>;
+using Matrix = std::array<Vector, 3>;
+
+Vector operator*(const Matrix &matrix, const Vector &vector) {
+  Vector product{};
+  std::ranges::transform(matrix, product.begin(), [&](const Vector &row) {
+    return std::inner_product(row.begin(), row.end(), vector.begin(), 0.0);
+  });
+  return product;
+}
+
+Vector linearOf(const QColor &colour) {
+  const auto linear = [](double value) {
+    return value <= 0.04045 ? value / 12.92 : std::pow((value + 0.055) / 1.055, 2.4);
+  };
+  return {linear(colour.redF()), linear(colour.greenF()), linear(colour.blueF())};
+}
+
 double contrastOf(const QColor &a, const QColor &b) {
   const auto luminance = [](const QColor &colour) {
-    const auto linear = [](double value) { return std::pow((value + 0.055) / 1.055, 2.4); };
-    return 0.2126 * linear(colour.redF()) + 0.7152 * linear(colour.greenF()) +
-           0.0722 * linear(colour.blueF()) + 0.05;
+    const auto [red, green, blue] = linearOf(colour);
+    return 0.2126 * red + 0.7152 * green + 0.0722 * blue + 0.05;
   };
   return std::max(luminance(a) / luminance(b), luminance(b) / luminance(a));
+}
+
+/// What each kind of vision makes of linear RGB, by Machado, Oliveira and Fernandes at full
+/// severity.
+constexpr std::array<std::pair<const char *, Matrix>, 4> visions{
+    {{"full colour vision", {{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}}},
+     {"protanopia",
+      {{{0.152286, 1.052583, -0.204868},
+        {0.114503, 0.786281, 0.099216},
+        {-0.003882, -0.048116, 1.051998}}}},
+     {"deuteranopia",
+      {{{0.367322, 0.860646, -0.227968},
+        {0.280085, 0.672501, 0.047413},
+        {-0.011820, 0.042940, 0.968881}}}},
+     {"tritanopia",
+      {{{1.255528, -0.076749, -0.178779},
+        {-0.078411, 0.930809, 0.147602},
+        {0.004733, 0.691367, 0.303900}}}}}};
+
+/// In Oklab, where black and white are 1 apart.
+double distanceOf(const QColor &a, const QColor &b, const Matrix &vision) {
+  const auto oklab = [&](const QColor &colour) {
+    constexpr Matrix toCones{{{0.4122214708, 0.5363325363, 0.0514459929},
+                              {0.2119034982, 0.6806995451, 0.1073969566},
+                              {0.0883024619, 0.2817188376, 0.6299787005}}};
+    constexpr Matrix toLab{{{0.2104542553, 0.7936177850, -0.0040720468},
+                            {1.9779984951, -2.4285922050, 0.4505937099},
+                            {0.0259040371, 0.7827717662, -0.8086757660}}};
+    Vector seen = vision * linearOf(colour);
+    for (double &part : seen)
+      part = std::clamp(part, 0.0, 1.0);
+    Vector cones = toCones * seen;
+    for (double &part : cones)
+      part = std::cbrt(part);
+    return toLab * cones;
+  };
+  const Vector first = oklab(a);
+  const Vector second = oklab(b);
+  return std::hypot(first[0] - second[0], first[1] - second[1], first[2] - second[2]);
 }
 
 } // namespace
@@ -70,11 +127,30 @@ private slots:
     for (const Scheme scheme : {Scheme::Light, Scheme::Dark}) {
       const Theme theme(paletteOf(scheme));
       QCOMPARE(theme.dark, scheme == Scheme::Dark);
-      for (const QColor &text : {theme.text, theme.mutedText, theme.error, theme.warning})
+      for (const QColor &text :
+           {theme.text, theme.mutedText, theme.error, theme.warning, theme.success, theme.core})
         QVERIFY2(contrastOf(text, theme.background) >= 4.5, qPrintable(text.name()));
-      for (int flow = 0; flow < 7; ++flow)
+      for (int flow = 0; flow < Theme::flowColours; ++flow)
         QVERIFY2(contrastOf(textOn(theme.flow(flow)), theme.flow(flow)) >= 4.5,
                  qPrintable(theme.flow(flow).name()));
+    }
+  }
+
+  void coloursSurviveColourBlindness() {
+    constexpr double leastDistance = 0.09;
+    // The measure must see the trouble that it is there for.
+    QVERIFY(distanceOf(QColor(0xcf3327), QColor(0x7a7a10), visions[2].second) < leastDistance / 2);
+    for (const Scheme scheme : {Scheme::Light, Scheme::Dark}) {
+      const Theme theme(paletteOf(scheme));
+      QList<QColor> drawn{theme.background, theme.error, theme.core};
+      for (int flow = 0; flow < Theme::flowColours; ++flow)
+        drawn << theme.flow(flow);
+      for (const QList<QColor> &colours : {drawn, {theme.error, theme.warning, theme.success}})
+        for (const auto &[name, vision] : visions)
+          for (int i = 0; i < colours.size(); ++i)
+            for (const QColor &other : colours.first(i))
+              QVERIFY2(distanceOf(colours[i], other, vision) >= leastDistance,
+                       qPrintable(colours[i].name() + " and " + other.name() + " in " + name));
     }
   }
 

@@ -4,6 +4,13 @@
 #include "widgets/compare/CompareView.h"
 
 #include <QMimeData>
+#include <QProcess>
+#include <QScopeGuard>
+#include <QWindow>
+
+#include <sys/resource.h>
+
+#include <csignal>
 
 using namespace sluice;
 using namespace sluice::test;
@@ -22,6 +29,50 @@ int documentCount(const Driver &driver) {
 }
 
 QStringList recoveryFiles() { return QDir(window::RecoveryFile::folder()).entryList({"*.cbor"}); }
+
+bool isChild() { return qEnvironmentVariableIsSet("SLUICE_TEST_CHILD"); }
+
+/// Runs the present test function in a process of its own, with one more variable.
+void runChild(QProcess &child, const QString &variable, const QString &value) {
+  QProcessEnvironment environment = QProcessEnvironment::systemEnvironment();
+  environment.insert("SLUICE_TEST_CHILD", "1");
+  environment.insert(variable, value);
+  child.setProcessEnvironment(environment);
+  child.start(QApplication::applicationFilePath(), {QTest::currentTestFunction()});
+  QVERIFY(child.waitForFinished(patience));
+}
+
+/// While the result lives, a write past the first part of `halves` raises SIGXFSZ and fails.
+auto limitFiles(void (*onSignal)(int)) {
+  rlimit old{};
+  getrlimit(RLIMIT_FSIZE, &old);
+  const rlimit small{halves.size() / 2, old.rlim_max};
+  setrlimit(RLIMIT_FSIZE, &small);
+  return qScopeGuard([old, handler = std::signal(SIGXFSZ, onSignal)] {
+    setrlimit(RLIMIT_FSIZE, &old);
+    std::signal(SIGXFSZ, handler);
+  });
+}
+
+/// Whether some square of 2 x 2 pixels has two colours, which none has in an enlarged picture.
+bool hasFineDetail(const QImage &image) {
+  for (int y = 0; y + 1 < image.height(); y += 2)
+    for (int x = 0; x + 1 < image.width(); x += 2)
+      if (image.pixel(x, y) != image.pixel(x + 1, y + 1))
+        return true;
+  return false;
+}
+
+/// Through the window, which finds the widget under the pointer as it does for a real mouse.
+void dragOnScreen(QWidget &window, QPoint from, QPoint to) {
+  constexpr int steps = 12;
+  QWindow *handle = window.windowHandle();
+  QTest::mouseMove(handle, from);
+  QTest::mousePress(handle, Qt::LeftButton, {}, from);
+  for (int step = 1; step <= steps; ++step)
+    QTest::mouseMove(handle, from + (to - from) * step / steps);
+  QTest::mouseRelease(handle, Qt::LeftButton, {}, to);
+}
 
 } // namespace
 
@@ -133,6 +184,104 @@ private slots:
     QVERIFY(driver.workspace().session().isModified());
   }
 
+  void losesNothingOnAFullDisk() {
+    Driver driver;
+    driver.open(std::string(halves));
+    {
+      const auto full = limitFiles(SIG_IGN);
+      changeAnOffset(driver);
+      QTRY_VERIFY_WITH_TIMEOUT(labelsOf(driver.window()).contains("after a crash"), patience);
+      driver.expectQuestion("Your edits are still here", "OK");
+      driver.keys(QKeySequence::Save);
+    }
+    QCOMPARE(driver.read("design.mlir"), halves);
+    QCOMPARE(QDir(driver.path(".")).entryList(QDir::Files | QDir::Hidden),
+             QStringList{"design.mlir"});
+    QVERIFY(driver.workspace().session().isModified());
+    driver.keys(QKeySequence::Save);
+    QCOMPARE(driver.read("design.mlir"), withOffsetChanged());
+  }
+
+  void losesNothingWhenKilledHalfwayThroughASave() {
+    Driver driver;
+    if (isChild()) {
+      driver.open(std::string(halves));
+      changeAnOffset(driver);
+      QTRY_COMPARE_WITH_TIMEOUT(recoveryFiles().size(), 1, patience);
+      const auto deadly = limitFiles([](int) { std::raise(SIGKILL); });
+      driver.keys(QKeySequence::Save);
+      return;
+    }
+    QDir().mkpath(driver.path("child"));
+    QProcess child;
+    runChild(child, "TMPDIR", driver.path("child"));
+    QCOMPARE(child.exitStatus(), QProcess::CrashExit);
+    QCOMPARE(child.exitCode(), SIGKILL);
+    const QString left = "child/" + QDir(driver.path("child")).entryList({"DesktopTest*"}).value(0);
+    QCOMPARE(driver.read(left + "/design.mlir"), halves);
+
+    qputenv("XDG_DATA_HOME", driver.path(left + "/data").toUtf8());
+    driver.start();
+    QCOMPARE(documentCount(driver), 1);
+    driver.click("Save");
+    QCOMPARE(driver.read(left + "/design.mlir"), withOffsetChanged());
+  }
+
+  void showsProgressAndCancels() {
+    Driver driver;
+    driver.open(std::string(halves));
+    window::Session &session = driver.workspace().session();
+    window::JobTracker &job = session.checking();
+    // A check as the session starts it, but for a simulation that never ends.
+    session.check();
+    job.start(
+        job.activity(),
+        [&job, source = session.source()](const std::stop_token &stop) {
+          return document::analyse(source, {}, stop, document::Detail::Full, [&](auto stage) {
+            window::reportTo(job, stop)(stage);
+            while (stage == document::Stage::Simulating && !stop.stop_requested())
+              QThread::msleep(1);
+          });
+        },
+        [](const auto &) { QFAIL("a cancelled check was delivered"); });
+    QTRY_VERIFY_WITH_TIMEOUT(labelsOf(driver.window()).contains("simulating, step 3 of 3"),
+                             patience);
+    const auto &bar = shown<QProgressBar>(driver.window());
+    QVERIFY(bar.value() > bar.maximum() / 2 && bar.value() < bar.maximum());
+    QCOMPARE(driver.verdict(), "Checking…");
+    clickText(driver.source(), "32, 32)");
+    QCOMPARE(driver.source().currentLine(), lineOf(halves, "32, 32)"));
+    driver.click("Cancel");
+    QCOMPARE(driver.verdict(), "Not checked");
+    driver.keys(Qt::Key_F5);
+    QCOMPARE(driver.verdict(), "Completes");
+  }
+
+  void opensAnAieccProject() {
+    Driver driver;
+    const std::string xclbin =
+        *document::exportBytes(*checkText(std::string(halves)), document::ExportFormat::Xclbin);
+    QDir().mkpath(driver.path("aie.mlir.prj"));
+    driver.expectFileDialog("aie.mlir.prj");
+    driver.expectQuestion("input_with_addresses.mlir", "OK");
+    driver.menu({"File", "Open aiecc project"});
+    QCOMPARE(documentCount(driver), 0);
+
+    driver.write("aie.mlir.prj/input.mlir", deadlocked());
+    driver.write("aie.mlir.prj/input_with_addresses.mlir", std::string(halves));
+    driver.write("aie.xclbin", xclbin);
+    driver.expectFileDialog("aie.mlir.prj");
+    driver.menu({"File", "Open aiecc project"});
+    QCOMPARE(driver.verdict(), "Completes");
+    QCOMPARE(driver.snapshot()->source.companion.value_or(document::File()).bytes, xclbin);
+    changeAnOffset(driver);
+    driver.click("Save");
+    QCOMPARE(driver.read("aie.mlir.prj/input_with_addresses.mlir"), withOffsetChanged());
+    driver.start();
+    driver.click("aie.mlir.prj");
+    QCOMPARE(driver.bytes(), withOffsetChanged());
+  }
+
   void reloadsWhatTheCompilerRewrites() {
     Driver driver;
     driver.open(deadlocked());
@@ -193,6 +342,62 @@ private slots:
     QVERIFY(!widgets::Theme(driver.panels().array->palette()).dark);
   }
 
+  void remembersDraggedDocks() {
+    Driver driver;
+    driver.open(std::string(halves));
+    const auto placeOf = [&](widgets::Card *window::Panels::*card) {
+      const QWidget &widget = *(driver.panels().*card);
+      return QRect(widget.mapTo(&driver.window(), QPoint()), widget.size());
+    };
+    const QRect array = placeOf(&window::Panels::arrayCard);
+    const QPoint separator(array.right() + 3, array.center().y());
+    dragOnScreen(driver.window(), separator, separator + QPoint(120, 0));
+    QTRY_COMPARE_WITH_TIMEOUT(placeOf(&window::Panels::arrayCard).width(), array.width() + 120,
+                              patience);
+
+    const QRect inspector = placeOf(&window::Panels::inspectorCard);
+    dragOnScreen(driver.window(), placeOf(&window::Panels::momentCard).topLeft() + QPoint(150, 10),
+                 {inspector.center().x(), inspector.bottom() - 30});
+    QTRY_VERIFY_WITH_TIMEOUT(!driver.panels().momentCard->isFloating() &&
+                                 placeOf(&window::Panels::momentCard).left() > array.right() + 120,
+                             patience);
+    driver.settle();
+    const QRect moved = placeOf(&window::Panels::momentCard);
+    driver.keys(Qt::CTRL | Qt::Key_Q);
+    QVERIFY(!driver.window().isVisible());
+
+    driver.start();
+    driver.click("design.mlir");
+    QCOMPARE(placeOf(&window::Panels::momentCard), moved);
+    driver.menu({"View", "Reset layout"});
+    QCOMPARE(placeOf(&window::Panels::arrayCard), array);
+  }
+
+  void drawsEveryPixelOfADenseScreen() {
+    if (!isChild()) {
+      QProcess child;
+      runChild(child, "QT_SCALE_FACTOR", "2");
+      QVERIFY2(child.exitStatus() == QProcess::NormalExit && child.exitCode() == 0,
+               child.readAll());
+      return;
+    }
+    Driver driver;
+    driver.open(example("replay"));
+    QCOMPARE(driver.window().devicePixelRatio(), 2);
+    // Where each has text of its own picture, below its controls and clear of the cursor.
+    for (QWidget *view : std::initializer_list<QWidget *>{
+             driver.panels().array, driver.panels().timeline, driver.panels().bds})
+      QVERIFY2(hasFineDetail(view->grab({0, 50, 150, view->height() - 50}).toImage()),
+               view->metaObject()->className());
+    widgets::ArrayView &array = *driver.panels().array;
+    QTest::mouseClick(driver.window().windowHandle(), Qt::LeftButton, {},
+                      array.mapTo(&driver.window(), array.tileRect({0, 0}).center()));
+    QVERIFY(driver.state().selection().tile == (TileId{0, 0}));
+    driver.expectFileDialog("picture.png");
+    driver.menu({"File", "Export PNG"});
+    QCOMPARE(QImage(driver.path("picture.png")).size(), driver.panels().size() * 2);
+  }
+
   void enlargesOnePanel() {
     Driver driver;
     driver.open(std::string(halves));
@@ -230,6 +435,10 @@ private slots:
     driver.select("Device", "@sound");
     VERIFY_CONTAINS(driver.verdict(), "Deadlock");
     driver.select("Sequence", "@copy");
+    VERIFY_CONTAINS(driver.verdict(), "Completes");
+    driver.start();
+    driver.click("design.mlir");
+    QCOMPARE(shown<QComboBox>(driver.window(), "Sequence").currentText(), "@copy");
     VERIFY_CONTAINS(driver.verdict(), "Completes");
     driver.select("Device", "@stuck");
     VERIFY_CONTAINS(driver.verdict(), "Deadlock");

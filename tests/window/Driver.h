@@ -158,7 +158,7 @@ public:
     const auto isIdle = [this] {
       window::Workspace *current = m_window->workspace();
       return m_answers.empty() &&
-             (!current || (current->activity().isEmpty() && !current->session().isCheckPending()));
+             (!current || (!current->activity() && !current->session().isCheckPending()));
     };
     // Sleeping until the next event is quicker than QTest's polling.
     const QDeadlineTimer deadline(patience);

@@ -4,6 +4,7 @@
 #include "widgets/timeline/TrackCanvas.h"
 #include "widgets/transfers/TransferTable.h"
 
+#include <QClipboard>
 #include <QHeaderView>
 #include <QTreeWidget>
 
@@ -41,6 +42,10 @@ QString markedText(const widgets::CodeView &view) {
   return lines.join('\n');
 }
 
+void awaitProposal(const QWidget &dialog) {
+  QTRY_VERIFY_WITH_TIMEOUT(buttonsOf(dialog, "Add").front()->isEnabled(), patience);
+}
+
 widgets::CodeView &listing(Driver &driver, const QString &tab) {
   showTab(driver.window(), tab);
   driver.settle();
@@ -75,7 +80,39 @@ private slots:
     QFETCH(QByteArray, bytes);
     QFETCH(QString, edited);
     QFETCH(QByteArray, expected);
-    QCOMPARE(widgets::SourceText(bytes.toStdString()).bytesFor(edited), expected.toStdString());
+    QCOMPARE(widgets::SourceText(std::string_view(bytes.data(), bytes.size())).bytesFor(edited),
+             expected.toStdString());
+  }
+
+  void keepsBytesAndTextInStepUnderRandomTyping() {
+    std::mt19937 random(3);
+    const auto below = [&](qsizetype bound) { return int(random() % bound); };
+    const QStringList pieces{"", "x", "\n", "a\nb\n", u"\u00E9\u00A0"_qs};
+    widgets::CodeView view;
+    std::string bytes;
+    connect(&view, &widgets::CodeView::edited, [&](const widgets::ByteChange &change) {
+      bytes.replace(change.at, change.removed, change.inserted);
+    });
+    std::vector<std::string> versions{"", "\xEF\xBB\xBF", untidy("a\nb\nc\nd"), "one\n\ntwo\n"};
+    for (int step = 0; step < 1500; ++step) {
+      if (below(6) == 0) {
+        versions.push_back(bytes);
+        view.setBytes(bytes = versions[below(below(2) == 0 ? 4 : std::ssize(versions))]);
+      } else {
+        QTextCursor cursor(view.document());
+        const int length = view.document()->characterCount();
+        cursor.setPosition(below(length));
+        cursor.movePosition(QTextCursor::StartOfWord);
+        cursor.movePosition(QTextCursor::Right, QTextCursor::KeepAnchor, below(2) * below(length));
+        view.setTextCursor(cursor);
+        QApplication::clipboard()->setText(pieces[below(pieces.size())]);
+        QTest::keySequence(&view,
+                           below(4) == 0 ? QKeySequence(Qt::Key_Backspace) : QKeySequence::Paste);
+      }
+      QCOMPARE(view.bytes(), bytes);
+      QCOMPARE(view.document()->toRawText().replace(QChar::ParagraphSeparator, '\n'),
+               widgets::SourceText(bytes).shown());
+    }
   }
 
   void deliversOnlyTheNewestJob() {
@@ -252,6 +289,7 @@ private slots:
     driver.menu({"File", "New", "npu1_1col"});
     widgets::ArrayView &array = *driver.panels().array;
     driver.expectDialog([](QWidget &dialog) {
+      awaitProposal(dialog);
       retype(shown<QLineEdit>(dialog, "Name"), "rows");
       retype(shown<QLineEdit>(dialog, "Shape"), "4x8");
       press(dialog, "Add");
@@ -259,6 +297,7 @@ private slots:
     drag(array, array.tileRect(shim).center(), array.tileRect(memtile).center());
     driver.settle();
     driver.expectDialog([](QWidget &dialog) {
+      awaitProposal(dialog);
       retype(shown<QLineEdit>(dialog, "Buffers"), "1");
       press(dialog, "Add");
     });
@@ -285,6 +324,14 @@ private slots:
     driver.expectFileDialog("transpose.mlir");
     driver.click("Save");
     QCOMPARE(driver.read("transpose.mlir"), driver.bytes());
+    driver.expectDialog([](QWidget &dialog) { press(dialog, "Export"); });
+    driver.click("Export");
+    const Result<document::Source> exported =
+        document::readSource(driver.path("transpose.insts.bin").toStdString(),
+                             driver.path("transpose.xclbin").toStdString());
+    VERIFY_OK(exported);
+    QVERIFY(document::diff(*driver.snapshot(), *document::analyse(*exported)).data.result ==
+            analysis::DataComparison::Result::Same);
   }
 
   void editsAFifoAndAKernelsCost() {
@@ -300,7 +347,7 @@ private slots:
     driver.click("Save");
 
     showTab(driver.window(), "Model");
-    driver.enter("Cost of scale", "100000");
+    driver.enter("Cycles of scale", "100000");
     QVERIFY(driver.snapshot()->report.cycles > Cycles(400'000));
     driver.start();
     driver.click("design.mlir");
@@ -308,6 +355,77 @@ private slots:
     showTab(driver.window(), "Model");
     driver.enter("Dispatches", "3");
     QCOMPARE(driver.snapshot()->trace.dispatches.size(), 3U);
+  }
+
+  void editsEachEndOfAFifoAndCountsALoop() {
+    Driver driver;
+    driver.open(contentsOf("tests/document/designs/tasks.mlir"));
+    driver.pick("dma_bd(%a");
+    QCOMPARE(shown<QLabel>(driver.window(), "reach").text(), "An edit here changes 3 transfers.");
+    driver.pick("objectfifo @in");
+    VERIFY_CONTAINS(labelsOf(*driver.panels().inspector), "Shim (0,0) → Memtile (0,1)");
+    QCOMPARE(shown<QComboBox>(driver.window(), "End").currentText(), "Consumer memtile (0,1)");
+    driver.enter("Channel", "3");
+    QVERIFY(driver.state().selection().channel == (ChannelId{memtile, Direction::S2MM, 3}));
+    driver.click("+ Add dimension");
+    VERIFY_CONTAINS(markedText(driver.source()), "dimensionsFromStream [<size = 32, stride = 1>]");
+    driver.select("End", "Producer shim (0,0)");
+    driver.enter("Channel", "1");
+    QVERIFY(driver.snapshot()->trace.find(ChannelId{shim, Direction::MM2S, 1}));
+    QCOMPARE(shown<QComboBox>(driver.window(), "End").currentIndex(), 0);
+    VERIFY_VERDICT(driver.snapshot(), Verdict::Completes);
+  }
+
+  void takesAKernelsLocksAndScalarsAndRemembersThem() {
+    Driver driver;
+    driver.open(R"(aie.device(npu1) {
+      %shim = aie.tile(0, 0)
+      %tile = aie.tile(0, 2)
+      %word = aie.buffer(%tile) : memref<1xi32>
+      %room = aie.lock(%tile) {init = 1 : i32, sym_name = "room"}
+      %done = aie.lock(%tile) {sym_name = "done"}
+      func.func private @make(memref<1xi32>)
+      aie.core(%tile) {
+        func.call @make(%word) : (memref<1xi32>) -> ()
+        aie.end
+      }
+      aie.flow(%tile, DMA : 0, %shim, DMA : 0)
+      aie.shim_dma_allocation @out(%shim, S2MM, 0)
+      aie.runtime_sequence(%b: memref<8xi32>, %n: i64) {
+        aiex.npu.dma_memcpy_nd(%b[0, 0, 0, 0][1, 1, 1, %n][0, 0, 0, 1]) {id = 0 : i64, metadata = @out} : memref<8xi32>
+        aiex.npu.dma_wait {symbol = @out}
+      }
+      aie.mem(%tile) {
+        %send = aie.dma(MM2S, 0) [{
+          aie.use_lock(%done, AcquireGreaterEqual, 1)
+          aie.dma_bd(%word : memref<1xi32>)
+          aie.use_lock(%room, Release, 1)
+        }]
+        aie.end
+      }
+    })");
+    QVERIFY(findProblem(*driver.snapshot(), "scalar-needed"));
+    showTab(driver.window(), "Model");
+    driver.enter("Scalars", "n=1");
+    QCOMPARE(shown(driver.window(), "Scalars").property("tone"), "error");
+    driver.enter("Scalars", "1=1");
+    QVERIFY(!findProblem(*driver.snapshot(), "scalar-needed"));
+    VERIFY_CONTAINS(driver.verdict(), "Undecided");
+    driver.enter("Acquires of make", "room");
+    VERIFY_CONTAINS(driver.verdict(), "Deadlock");
+    driver.enter("Releases of make", "done=1");
+    VERIFY_CONTAINS(driver.verdict(), "Completes");
+    driver.select("Addresses", "Sequential");
+
+    const document::Options declared = driver.snapshot()->options;
+    driver.start();
+    driver.click("design.mlir");
+    QVERIFY(driver.snapshot()->options == declared);
+    showTab(driver.window(), "Model");
+    QCOMPARE(shown<QLineEdit>(driver.window(), "Scalars").text(), "1=1");
+    QCOMPARE(shown<QComboBox>(driver.window(), "Addresses").currentText(), "Sequential");
+    driver.enter("Scalars", "1=2");
+    VERIFY_CONTAINS(driver.verdict(), "Deadlock");
   }
 
   void jumpsToAProblemsMoment() {

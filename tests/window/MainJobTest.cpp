@@ -1,5 +1,6 @@
 #include "app/window/RunDialog.h"
 #include "engine/document/Export.h"
+#include "tests/device/Compiled.h"
 #include "tests/device/Hosts.h"
 #include "tests/window/Driver.h"
 #include "widgets/compare/CompareView.h"
@@ -321,6 +322,36 @@ private slots:
     QCOMPARE(summaryAfterRun(dialog), "Nothing was run.");
     showTab(dialog, "Run log");
     VERIFY_CONTAINS(shown<QPlainTextEdit>(dialog).toPlainText(), "<b>no such kernel</b>");
+  }
+
+  void compilesWithAieccAndRemembersTheInputs() {
+    Driver driver;
+    useScriptedRunner(driver, "cp in1.bin out1.bin; cp *.xclbin '" +
+                                  driver.path("ran.xclbin").toStdString() + "'");
+    const std::string design = contentsOf("tests/device/add_one.mlir");
+    driver.write("made", compiled(design));
+    driver.write("aiecc", "#!/bin/sh\nfor a; do case $a in --output-dir=*) cp made "
+                          "\"${a#*=}/design.xclbin\"; echo linked;; esac; done\n");
+    QFile::setPermissions(driver.path("aiecc"), QFile::ReadOwner | QFile::ExeOwner);
+    driver.open(design);
+    const window::RunDialog &dialog = openRunDialog(driver);
+    retype(shown<QLineEdit>(dialog, "aiecc"), driver.path("aiecc"));
+    choose(shown<QComboBox>(dialog, "Input 0"), "Random");
+    retype(shown<QLineEdit>(dialog, "Seed 0"), "41");
+    press(dialog, "Run");
+    VERIFY_CONTAINS(summaryAfterRun(dialog), "Completed");
+    QCOMPARE(driver.read("ran.xclbin"), driver.read("made"));
+    showTab(dialog, "Report");
+    VERIFY_CONTAINS(shown<QTextBrowser>(dialog).toPlainText(), "compiled by aiecc");
+    showTab(dialog, "Run log");
+    VERIFY_CONTAINS(shown<QPlainTextEdit>(dialog).toPlainText(), "linked");
+
+    driver.start();
+    driver.click("design.mlir");
+    const window::RunDialog &again = openRunDialog(driver);
+    QCOMPARE(shown<QLineEdit>(again, "aiecc").text(), driver.path("aiecc"));
+    QCOMPARE(shown<QComboBox>(again, "Input 0").currentText(), "Random");
+    QCOMPARE(shown<QLineEdit>(again, "Seed 0").text(), "41");
   }
 
   void runsThroughXrtAndCallsItAShim() {

@@ -14,6 +14,9 @@ using Card = ArrayLayout::Card;
 /// Beside a column or row that is not used, and that few flows cross.
 constexpr double narrowGap = 5;
 
+/// How near the pointer must be to a line, in pixels.
+constexpr double reach = 5;
+
 bool isVertical(Bundle side) { return side == Bundle::North || side == Bundle::South; }
 
 /// The lanes in use between neighbours. Each keeps its place along a whole column or row, so that
@@ -82,9 +85,9 @@ QPolygonF loopOn(const QRectF &card) {
 /// Where the line from the middle of `card` to `towards` leaves it.
 QPointF borderOf(const QRectF &card, QPointF towards) {
   const QPointF way = towards - card.center();
-  const double reach =
+  const double halfWidths =
       std::max(std::abs(way.x()) / (card.width() / 2), std::abs(way.y()) / (card.height() / 2));
-  return card.center() + way / std::max(reach, 1.0);
+  return card.center() + way / std::max(halfWidths, 1.0);
 }
 
 /// Keeps to its own left, so that the answer to a wait does not cover it.
@@ -213,6 +216,7 @@ ArrayLayout::ArrayLayout(const Schedule &schedule, ConfigurationIndex shown, QSi
     : configuration(shown) {
   placeCards(schedule, size, std::ceil(metrics.height()));
   placeLines(schedule.wires(shown));
+  placeBridges(schedule);
   placeWaits(schedule.report.waitChain);
 }
 
@@ -304,6 +308,22 @@ void ArrayLayout::placeLines(const std::vector<Wire> &wires) {
   }
 }
 
+void ArrayLayout::placeBridges(const Schedule &schedule) {
+  // Near a corner, since the lanes take the middle of each side.
+  constexpr double inset = 7;
+  for (const Cascade cascade : schedule.configuration(configuration).cascades) {
+    if (!cards.contains(cascade.from) || !cards.contains(cascade.to))
+      continue;
+    const QRectF &from = cards[cascade.from].rect;
+    const QRectF &to = cards[cascade.to].rect;
+    const QLineF line =
+        cascade.from.row == cascade.to.row
+            ? QLineF(from.right(), from.bottom() - inset, to.left(), from.bottom() - inset)
+            : QLineF(from.right() - inset, from.bottom(), from.right() - inset, to.top());
+    bridges.push_back({cascade, schedule.locationOf(cascade, configuration), line});
+  }
+}
+
 void ArrayLayout::placeWaits(const std::vector<analysis::WaitEdge> &chain) {
   std::map<std::pair<TileId, TileId>, int> earlier;
   for (const analysis::WaitEdge &edge : chain) {
@@ -350,13 +370,19 @@ const ArrayLayout::Light *ArrayLayout::lightAt(QPointF point) const {
 }
 
 const ArrayLayout::Line *ArrayLayout::lineAt(QPointF point) const {
-  constexpr double reach = 5;
   const auto distance = [&](const Line &line) { return distanceTo(line.points, point); };
   const Card *card = cardAt(point);
   const auto nearest = std::ranges::min_element(lines, {}, distance);
   if ((card && card->used) || nearest == lines.end() || distance(*nearest) > reach)
     return nullptr;
   return &*nearest;
+}
+
+const ArrayLayout::Bridge *ArrayLayout::bridgeAt(QPointF point) const {
+  const auto found = std::ranges::find_if(bridges, [&](const Bridge &bridge) {
+    return distanceTo(QPolygonF({bridge.line.p1(), bridge.line.p2()}), point) <= reach;
+  });
+  return found != bridges.end() ? &*found : nullptr;
 }
 
 const ArrayLayout::Wait *ArrayLayout::waitAt(QPointF point) const {

@@ -64,6 +64,12 @@ public:
     /// The switches do not lead there, so it is drawn straight.
     bool unrouted;
   };
+  /// A cascade, across the gap between two cores.
+  struct Bridge {
+    Cascade cascade;
+    SourceLocation location;
+    QLineF line;
+  };
   /// One link of a deadlock.
   struct Wait {
     const analysis::WaitEdge *edge;
@@ -79,6 +85,7 @@ public:
   ConfigurationIndex configuration;
   std::map<TileId, Card> cards;
   std::vector<Line> lines;
+  std::vector<Bridge> bridges;
   std::vector<Wait> waits;
 
   /// These return null if there is none. Lines are hidden by cards.
@@ -86,11 +93,13 @@ public:
   [[nodiscard]] const Gauge *gaugeAt(QPointF point) const;
   [[nodiscard]] const Light *lightAt(QPointF point) const;
   [[nodiscard]] const Line *lineAt(QPointF point) const;
+  [[nodiscard]] const Bridge *bridgeAt(QPointF point) const;
   [[nodiscard]] const Wait *waitAt(QPointF point) const;
 
 private:
   void placeCards(const Schedule &schedule, QSizeF size, double lineHeight);
   void placeLines(const std::vector<Wire> &wires);
+  void placeBridges(const Schedule &schedule);
   void placeWaits(const std::vector<analysis::WaitEdge> &chain);
 };
 

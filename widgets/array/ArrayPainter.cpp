@@ -62,6 +62,8 @@ void ArrayPainter::paint(const ArrayLayout &layout, const Wire *hovered) {
       paintLine(line, Emphasis::Strong);
   }
   m_painter.setOpacity(1);
+  for (const ArrayLayout::Bridge &bridge : layout.bridges)
+    paintBridge(bridge);
   paintWaits(layout.waits);
 }
 
@@ -94,6 +96,21 @@ void ArrayPainter::paintLine(const ArrayLayout::Line &line, Emphasis emphasis) {
   m_painter.setPen(pen);
   m_painter.drawPolyline(points);
   paintArrowHead(last.p1(), line.points.back(), colour, head);
+}
+
+/// A double line, as a cascade is 16 words wide.
+void ArrayPainter::paintBridge(const ArrayLayout::Bridge &bridge) {
+  constexpr double head = 8;
+  const bool selected =
+      bridge.location.line > 0 && bridge.location.line == m_selection.location.line;
+  const QColor colour = selected ? m_theme.accent : m_theme.core;
+  QLineF shaft = bridge.line;
+  shaft.setLength(std::max(0.1, shaft.length() - head + 2));
+  for (const auto &[ink, width] : {std::pair(colour, 6), {m_theme.background, 2}}) {
+    m_painter.setPen(QPen(ink, width, Qt::SolidLine, Qt::FlatCap));
+    m_painter.drawLine(shaft);
+  }
+  paintArrowHead(bridge.line.p1(), bridge.line.p2(), colour, head);
 }
 
 void ArrayPainter::paintArrowHead(QPointF from, QPointF tip, const QColor &colour, double size) {
@@ -150,10 +167,20 @@ void ArrayPainter::paintCard(const ArrayLayout::Card &card) {
 void ArrayPainter::paintTitle(const ArrayLayout::Card &card, QRectF room, const QColor &colour) {
   const QString full = labelOf(card.tile);
   m_painter.setPen(colour);
-  m_painter.drawText(
-      room, flush,
-      fitting(m_painter, room.width(),
-              {full, QString(full).replace("Memtile", "Mem"), full.section(' ', 1)}));
+  // A smaller font is better than a shorter title, and that than none.
+  QFont smaller = m_small;
+  smaller.setBold(m_painter.font().bold());
+  const std::array fonts{m_painter.font(), smaller, m_small};
+  for (const QString &title :
+       {full, QString(full).replace("Memtile", "Mem"), full.section(' ', 1)}) {
+    for (const QFont &font : fonts) {
+      if (QFontMetrics(font).horizontalAdvance(title) <= room.width() + 1) {
+        m_painter.setFont(font);
+        m_painter.drawText(room, flush | Qt::TextDontClip, title);
+        return;
+      }
+    }
+  }
 }
 
 void ArrayPainter::paintGauge(const ArrayLayout::Card &card, const ArrayLayout::Gauge &gauge) {
@@ -180,10 +207,9 @@ void ArrayPainter::paintGauge(const ArrayLayout::Card &card, const ArrayLayout::
   const auto fillTo = [&](double share, const QColor &fill) {
     QRectF part = gauge.rect;
     part.setWidth(share > 0 ? std::clamp(part.width() * share, 2.0, part.width()) : 0);
-    m_painter.setBrush(fill);
-    m_painter.drawRoundedRect(part, 2, 2);
+    // On whole pixels, which is far quicker than a smoothed shape.
+    m_painter.fillRect(part.toRect(), fill);
   };
-  m_painter.setPen(Qt::NoPen);
   fillTo(1, m_theme.pale(m_theme.text, 0.11));
   fillTo(peak, m_theme.pale(colour, over ? 1 : 0.28));
   if (!over)

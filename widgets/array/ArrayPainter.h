@@ -24,6 +24,7 @@ private:
 
   [[nodiscard]] bool isSelected(const Wire &wire) const;
   void paintLine(const ArrayLayout::Line &line, Emphasis emphasis);
+  void paintBridge(const ArrayLayout::Bridge &bridge);
   void paintArrowHead(QPointF from, QPointF tip, const QColor &colour, double size);
   void paintEmptyCard(const ArrayLayout::Card &card);
   void paintCard(const ArrayLayout::Card &card);

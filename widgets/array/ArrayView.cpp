@@ -40,6 +40,7 @@ QString describeMemory(const ArrayLayout::Card &card) {
 ArrayView::ArrayView(ViewState &state, QWidget *parent) : QWidget(parent), m_state(state) {
   setFocusPolicy(Qt::StrongFocus);
   setMouseTracking(true);
+  setAttribute(Qt::WA_OpaquePaintEvent);
   setAccessibleName("Array");
   connect(&state, &ViewState::snapshotChanged, this, &ArrayView::arrange);
   connect(&state, &ViewState::cursorChanged, this, &ArrayView::followCursor);
@@ -75,6 +76,8 @@ Selection ArrayView::subjectAt(QPoint point) const {
   const Schedule &schedule = *m_state.schedule();
   if (const auto *wait = m_layout->waitAt(point))
     return {.location = wait->edge->location, .tile = wait->edge->waiter};
+  if (const auto *bridge = m_layout->bridgeAt(point))
+    return {.location = bridge->location, .tile = bridge->cascade.from};
   if (const auto *line = m_layout->lineAt(point)) {
     const Flow &flow = line->wire->flow;
     const auto channel = channelAt(flow.source, Direction::MM2S);
@@ -115,6 +118,10 @@ QString ArrayView::toolTipAt(QPoint point) const {
   const Schedule &schedule = *m_state.schedule();
   if (const auto *wait = m_layout->waitAt(point))
     return joinLines({QString::fromStdString(wait->edge->text)}, wait->edge->location);
+  if (const auto *bridge = m_layout->bridgeAt(point))
+    return joinLines({"Cascade", "from " + QString::fromStdString(toString(bridge->cascade.from)),
+                      "to " + QString::fromStdString(toString(bridge->cascade.to))},
+                     bridge->location);
   if (const auto *line = m_layout->lineAt(point))
     return describe(*line);
   if (const auto *light = m_layout->lightAt(point))

@@ -94,6 +94,8 @@ BankPlot::Chart::Chart(ViewState &state, QWidget *parent)
     : QCustomPlot(parent), m_state(state), m_lifetimes(axisRect()), m_use(new QCPAxisRect(this)) {
   setFocusPolicy(Qt::WheelFocus);
   setAccessibleName("BD IDs over time");
+  // Its own repaint would paint the whole window a second time.
+  setPlottingHint(QCP::phImmediateRefresh, false);
   plotLayout()->addElement(1, 0, m_use);
   plotLayout()->setRowSpacing(0);
   plotLayout()->setRowStretchFactors({3, 1});
@@ -399,6 +401,11 @@ bool BankPlot::Chart::event(QEvent *event) {
 }
 
 void BankPlot::Chart::paintEvent(QPaintEvent *event) {
+  // The plot does not notice by itself that it has moved to a screen of another density.
+  if (!qFuzzyCompare(bufferDevicePixelRatio(), devicePixelRatio())) {
+    setBufferDevicePixelRatio(devicePixelRatio());
+    replot(rpQueuedRefresh);
+  }
   QCustomPlot::paintEvent(event);
   // Painted over the plot's buffers, so that moving the cursor needs no replot.
   if (bank() && m_state.range().contains(m_state.cursor()))

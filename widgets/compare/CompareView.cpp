@@ -96,11 +96,10 @@ QWidget *CompareView::makeSide(Side &side, const Subject &subject,
 
   CodeView &code = side.source->view();
   code.setReadOnly(true);
-  code.setBytes(std::string(snapshot.text()));
+  code.setBytes(snapshot.text());
   code.setProblems(snapshot.report.problems);
   code.markLines(linesOnlyIn(snapshot.text(), other.text()));
-  const Difference change = differenceOf(snapshot.text(), other.text());
-  code.revealLine(1 + int(std::ranges::count(snapshot.text().substr(0, change.at), '\n')));
+  code.revealLine(firstChangedLine(snapshot.text(), other.text()));
   connect(&code, &CodeView::linePicked, &side.state, &ViewState::selectLine);
   connect(&side.state, &ViewState::selectionChanged, &code,
           [&] { code.revealLine(side.state.selection().location.line); });

@@ -32,8 +32,10 @@ OptionsPanel::OptionsPanel(QWidget *parent) : QWidget(parent) {
   m_scalars->setObjectName("Scalars");
   m_scalars->setPlaceholderText(tr("2=64, 3=1"));
   m_scalars->setToolTip(tr("Values of the sequence's scalar arguments, by position."));
+  m_fork->setObjectName("Dialect");
   m_fork->addItems({tr("From the file"), "mlir-aie", "IREE"});
   m_fork->setToolTip(tr("IREE's aie dialect counts repeats differently."));
+  m_scheme->setObjectName("Addresses");
   m_scheme->addItems({tr("Automatic"), tr("Bank-aware"), tr("Sequential")});
   m_scheme->setToolTip(tr("How buffers without an address get one, as aiecc's --alloc-scheme."));
 
@@ -71,6 +73,13 @@ void OptionsPanel::present(const document::Options &options,
                            const std::vector<std::string> &kernels) {
   m_options = options;
   m_dispatches->setValue(options.dispatches);
+  m_fork->setCurrentIndex(options.fork ? 1 + raw(*options.fork) : 0);
+  m_scheme->setCurrentIndex(raw(options.allocScheme));
+  QStringList scalars;
+  for (const auto &[position, value] : options.scalars)
+    scalars << QString("%1=%2").arg(raw(position)).arg(value);
+  if (!m_scalars->isModified())
+    m_scalars->setText(scalars.join(", "));
   if (std::exchange(m_kernels, kernels) == kernels)
     return;
   clearLayout(*m_kernelGrid);
@@ -90,7 +99,7 @@ void OptionsPanel::addKernel(const std::string &name) {
   m_kernelGrid->addWidget(title, m_kernelGrid->rowCount(), 0, 1, 2);
 
   auto *cost = new NumberField;
-  cost->setObjectName("Cost of " + toQString(name));
+
   cost->setPlaceholderText(tr("1 per word"));
   cost->setToolTip(tr("Cycles for one call. It changes times, and never the verdict."));
   if (const auto model = m_options.kernels.find(name);
@@ -116,6 +125,8 @@ void OptionsPanel::addKernel(const std::string &name) {
     const int row = m_kernelGrid->rowCount();
     m_kernelGrid->addWidget(plainLabel(label, Tone::Muted), row, 0);
     m_kernelGrid->addWidget(field, row, 1);
+    field->setObjectName(label + " of " + toQString(name));
+    field->setAccessibleName(field->objectName());
   }
 }
 

@@ -130,14 +130,24 @@ TransferInspector::TransferInspector(QWidget *parent) : QStackedWidget(parent) {
     column->addLayout(grid);
   }
 
-  m_channel = addNumberRow(tr("Channel"), Field::Channel);
-  m_buffer = addBufferRow();
-  m_offset = addNumberRow(tr("Offset"), Field::Offset);
-  m_length = addNumberRow(tr("Length"), Field::Length);
   m_depth = addNumberRow(tr("Depth"), Field::Depth);
   m_repeats = addNumberRow(tr("Repeats"), Field::Repeats);
+  m_ends = addChoiceRow(tr("End"));
+  m_channel = addNumberRow(tr("Channel"), Field::Channel);
+  m_buffer = addChoiceRow(tr("Buffer"));
+  m_offset = addNumberRow(tr("Offset"), Field::Offset);
+  m_length = addNumberRow(tr("Length"), Field::Length);
   m_acquire = addLockRow(tr("Acquire"), Role::Acquire, Field::AcquireValue);
   m_release = addLockRow(tr("Release"), Role::Release, Field::ReleaseValue);
+
+  connect(m_ends.choice, &QComboBox::activated, this, [this](int end) {
+    m_end = end;
+    presentEnd();
+  });
+  connect(m_buffer.choice, &QComboBox::activated, this, [this] {
+    emit editRequested(edit::SetBuffer{m_transfer.location,
+                                       m_buffer.choice->currentData().toString().toStdString()});
+  });
 
   m_axisGrid->setColumnStretch(3, 1);
   for (const auto &[title, at] : {std::pair(tr("Dim"), 0), {tr("Size"), 1}, {tr("Stride"), 3}}) {
@@ -159,7 +169,7 @@ TransferInspector::Entry TransferInspector::makeEntry(const QString &name, Field
   number->setObjectName(name);
   number->setAccessibleName(name);
   connect(number, &NumberField::committed, this, [this, field, axis](std::int64_t value) {
-    emit editRequested(edit::SetNumber{m_transfer.location, field, value, axis});
+    emit editRequested(edit::SetNumber{m_transfer.location, field, value, axis, m_end});
   });
   return {number, plainLabel()};
 }
@@ -174,16 +184,12 @@ TransferInspector::Row TransferInspector::addNumberRow(const QString &title, Fie
   return {{label, entry.field, entry.limit}, entry};
 }
 
-TransferInspector::Row TransferInspector::addBufferRow() {
+TransferInspector::Row TransferInspector::addChoiceRow(const QString &title) {
   const int at = m_fields->rowCount();
-  QLabel *label = plainLabel(tr("Buffer"), Tone::Muted);
-  QComboBox *choice = narrowChoice(label->text());
+  QLabel *label = plainLabel(title, Tone::Muted);
+  QComboBox *choice = narrowChoice(title);
   m_fields->addWidget(label, at, 0);
-  m_fields->addWidget(choice, at, 1, 1, 2);
-  connect(choice, &QComboBox::activated, this, [this, choice] {
-    emit editRequested(
-        edit::SetBuffer{m_transfer.location, choice->currentData().toString().toStdString()});
-  });
+  m_fields->addWidget(choice, at, 1, 1, 3);
   return {{label, choice}, {}, choice};
 }
 
@@ -227,8 +233,9 @@ void TransferInspector::presentNothing(const QString &hint) {
 }
 
 void TransferInspector::present(const document::Snapshot &snapshot, const Transfer &transfer,
-                                int flowIndex) {
+                                std::optional<ChannelId> channel, int flowIndex) {
   m_transfer = transfer;
+  m_flowIndex = flowIndex;
   setCurrentIndex(1);
   m_title->setText((toQString(transfer.name) + "   " + routeOf(transfer)).trimmed());
   m_summary->setText(tr("%1 on line %2 · %3")
@@ -238,8 +245,7 @@ void TransferInspector::present(const document::Snapshot &snapshot, const Transf
   m_reach->setText(tr("An edit here changes %1 transfers.").arg(transfer.instances));
   m_reach->setVisible(transfer.instances > 1 && transfer.kind != Transfer::Kind::Raw);
 
-  for (const auto &[row, number] : {std::pair(&m_channel, &transfer.channel),
-                                    {&m_offset, &transfer.offset},
+  for (const auto &[row, number] : {std::pair(&m_offset, &transfer.offset),
                                     {&m_length, &transfer.length},
                                     {&m_depth, &transfer.depth},
                                     {&m_repeats, &transfer.repeats}}) {
@@ -265,8 +271,36 @@ void TransferInspector::present(const document::Snapshot &snapshot, const Transf
     if (*use)
       row->entry.present((*use)->value);
   }
+  offerEnds(channel);
+  presentEnd();
+}
+
+void TransferInspector::offerEnds(std::optional<ChannelId> channel) {
+  const std::vector<document::FifoEnd> &ends = m_transfer.ends;
+  const bool isNew = m_endChosenFor != std::pair(m_transfer.name, channel);
+  m_endChosenFor = {m_transfer.name, channel};
+  if (isNew || m_end >= std::ssize(ends))
+    m_end = 0;
+  m_ends.setVisible(!ends.empty());
+  m_ends.choice->clear();
+  for (int end = 0; end < std::ssize(ends); ++end) {
+    const std::optional<TileId> tile = ends[end].tile;
+    m_ends.choice->addItem((end == 0 ? tr("Producer") : tr("Consumer")) +
+                           (tile ? ' ' + toQString(toString(*tile)) : QString()));
+    if (isNew && end > 0 && channel && channel->direction == Direction::S2MM &&
+        channel->tile == tile)
+      m_end = end;
+  }
+  m_ends.choice->setCurrentIndex(m_end);
+}
+
+void TransferInspector::presentEnd() {
+  m_transfer = m_transfer.atEnd(m_end);
+  m_channel.setVisible(m_transfer.channel.has_value());
+  if (m_transfer.channel)
+    m_channel.entry.present(*m_transfer.channel);
   presentAxes();
-  presentPattern(flowIndex);
+  presentPattern();
 }
 
 void TransferInspector::presentAxes() {
@@ -294,7 +328,7 @@ void TransferInspector::presentAxes() {
   m_addAxis->setVisible(count < m_transfer.maxAxes);
 }
 
-void TransferInspector::presentPattern(int flowIndex) {
+void TransferInspector::presentPattern() {
   AccessMap map(m_transfer);
   const QString buffer =
       m_transfer.buffer.empty() ? tr("one object") : toQString(m_transfer.buffer);
@@ -303,7 +337,7 @@ void TransferInspector::presentPattern(int flowIndex) {
           .arg(buffer, describe(m_transfer.layout).replace(' ', QChar::Nbsp)));
   setTone(*m_caption, map.leavesBuffer ? Tone::Error : Tone::Muted);
   m_caption->setVisible(!map.order.empty());
-  m_pattern->setMap(std::move(map), flowIndex);
+  m_pattern->setMap(std::move(map), m_flowIndex);
 }
 
 /// The new dimension changes nothing yet: it restates a linear transfer, or has one step.
@@ -315,13 +349,13 @@ void TransferInspector::addAxis() {
     steps.push_back({length, 1});
   else
     steps.insert(steps.begin(), {1, 1});
-  emit editRequested(edit::SetAxes{m_transfer.location, std::move(steps)});
+  emit editRequested(edit::SetAxes{m_transfer.location, std::move(steps), m_end});
 }
 
 void TransferInspector::removeAxis(int axis) {
   std::vector<edit::Step> steps = stepsOf(m_transfer);
   steps.erase(steps.begin() + axis);
-  emit editRequested(edit::SetAxes{m_transfer.location, std::move(steps)});
+  emit editRequested(edit::SetAxes{m_transfer.location, std::move(steps), m_end});
 }
 
 } // namespace sluice::widgets

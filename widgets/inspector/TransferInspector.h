@@ -23,9 +23,9 @@ class TransferInspector : public QStackedWidget {
 public:
   explicit TransferInspector(QWidget *parent = nullptr);
 
-  /// `transfer` is one of the snapshot's.
+  /// `transfer` is one of the snapshot's. A fifo opens at the end that has `channel`.
   void present(const document::Snapshot &snapshot, const document::Transfer &transfer,
-               int flowIndex);
+               std::optional<ChannelId> channel, int flowIndex);
   void presentNothing(const QString &hint);
 
 signals:
@@ -62,21 +62,28 @@ private:
   Entry makeEntry(const QString &name, Field field, int axis = 0);
   Row addNumberRow(const QString &title, Field field);
   Row addLockRow(const QString &title, Role role, Field field);
-  Row addBufferRow();
+  Row addChoiceRow(const QString &title);
   void addAxisRow();
+  void offerEnds(std::optional<ChannelId> channel);
+  void presentEnd();
   void presentAxes();
-  void presentPattern(int flowIndex);
+  void presentPattern();
   void addAxis();
   void removeAxis(int axis);
 
+  /// Of a fifo, as seen from `m_end`.
   document::Transfer m_transfer;
+  int m_end = 0;
+  /// What `m_end` was chosen for. The user's choice stands until that changes.
+  std::pair<std::string, std::optional<ChannelId>> m_endChosenFor;
+  int m_flowIndex = 0;
   QLabel *m_hint = paragraph({}, Tone::Muted);
   QLabel *m_title = paragraph({}, Tone::Heading);
   QLabel *m_summary = paragraph({}, Tone::Muted);
   QLabel *m_reach = paragraph({}, Tone::Warning);
   QGridLayout *m_fields = new QGridLayout;
   QGridLayout *m_axisGrid = new QGridLayout;
-  Row m_channel, m_buffer, m_offset, m_length, m_depth, m_repeats, m_acquire, m_release;
+  Row m_ends, m_channel, m_buffer, m_offset, m_length, m_depth, m_repeats, m_acquire, m_release;
   QList<QWidget *> m_axisHeader;
   std::vector<AxisRow> m_axes;
   QPushButton *m_addAxis;

@@ -58,6 +58,10 @@ int indentOf(const QString &line) {
   return int(std::ranges::find_if(line, [](QChar c) { return !c.isSpace(); }) - line.begin());
 }
 
+QString textOf(const QTextCursor &selection) {
+  return selection.selectedText().replace(QChar::ParagraphSeparator, '\n');
+}
+
 bool isHistoryKey(const QKeyEvent &key) {
   return key.matches(QKeySequence::Undo) || key.matches(QKeySequence::Redo);
 }
@@ -75,44 +79,64 @@ CodeView::CodeView(QWidget *parent) : QPlainTextEdit(parent), m_gutter(new QWidg
   m_gutter->installEventFilter(this);
   connect(this, &QPlainTextEdit::blockCountChanged, this, &CodeView::placeGutter);
   connect(this, &QPlainTextEdit::updateRequest, m_gutter, [this] { m_gutter->update(); });
-  connect(this, &QPlainTextEdit::textChanged, this, &CodeView::takeTyping);
+  connect(document(), &QTextDocument::contentsChange, this, &CodeView::takeTyping);
 }
 
-QString CodeView::documentText() const {
-  // toPlainText() would turn no-break spaces into plain ones.
-  return document()->toRawText().replace(QChar::ParagraphSeparator, '\n');
+QTextCursor CodeView::selectLines(int first, int count) const {
+  QTextCursor cursor(document()->findBlockByNumber(first));
+  const QTextBlock next = document()->findBlockByNumber(first + count);
+  cursor.setPosition(next.isValid() ? next.position() : document()->characterCount() - 1,
+                     QTextCursor::KeepAnchor);
+  return cursor;
 }
 
-void CodeView::setBytes(const std::string &bytes) {
-  if (bytes == m_text.bytes())
+void CodeView::setBytes(std::string_view bytes) {
+  const std::string_view old = m_bytes;
+  const Difference inBytes = differenceOf(old, bytes);
+  if (inBytes.isEmpty())
     return;
   const QScopedValueRollback updating(m_updating, true);
-  SourceText next(bytes);
-  if (document()->isEmpty()) {
-    setPlainText(next.shown());
+  const std::string_view head = old.substr(0, inBytes.at);
+  const SourceText lines(bytes, head.rfind('\n') + 1,
+                         skipLines(bytes, 1, inBytes.at + inBytes.inserted));
+  if (old.empty()) {
+    setPlainText(lines.shown());
   } else {
-    const Difference change = differenceOf(documentText(), next.shown());
+    QTextCursor cursor =
+        selectLines(lineBreaksIn(head), 1 + lineBreaksIn(old.substr(inBytes.at, inBytes.removed)));
+    const Difference change = differenceOf(textOf(cursor), lines.shown());
     const int top = verticalScrollBar()->value();
-    QTextCursor cursor(document());
-    cursor.setPosition(int(change.at));
-    cursor.setPosition(int(change.at + change.removed), QTextCursor::KeepAnchor);
-    cursor.insertText(next.shown().mid(change.at, change.inserted));
+    cursor.setPosition(cursor.selectionStart() + int(change.at));
+    cursor.setPosition(cursor.position() + int(change.removed), QTextCursor::KeepAnchor);
+    cursor.insertText(lines.shown().mid(change.at, change.inserted));
     if (hasFocus() && !isReadOnly())
       setTextCursor(cursor);
     else
       verticalScrollBar()->setValue(top);
   }
-  m_text = std::move(next);
+  m_bytes.replace(inBytes.at, inBytes.removed, bytes.substr(inBytes.at, inBytes.inserted));
+  m_lineCount = blockCount();
 }
 
-void CodeView::takeTyping() {
+/// The document may report more than has changed, and even its own last character.
+void CodeView::takeTyping(int position, int /*removed*/, int added) {
   if (m_updating)
     return;
-  std::string bytes = m_text.bytesFor(documentText());
-  if (bytes == m_text.bytes())
+  const auto lineAt = [&](int at) {
+    return document()->findBlock(std::min(at, document()->characterCount() - 1)).blockNumber();
+  };
+  const int first = lineAt(position);
+  const int count = lineAt(position + added) - first + 1;
+  const int countBefore = count + std::exchange(m_lineCount, blockCount()) - blockCount();
+  const std::size_t from = skipLines(m_bytes, first);
+  const SourceText before(m_bytes, from, skipLines(m_bytes, countBefore, from));
+  ByteChange change =
+      changeBetween(before.bytes(), before.bytesFor(textOf(selectLines(first, count))));
+  if (change.isEmpty())
     return;
-  m_text = SourceText(std::move(bytes));
-  emit edited(m_text.bytes());
+  change.at += from;
+  m_bytes.replace(change.at, change.removed, change.inserted);
+  emit edited(change);
 }
 
 void CodeView::setProblems(const Problems &problems) {
@@ -147,9 +171,11 @@ void CodeView::goTo(SourceLocation location) {
   if (!block.isValid())
     return;
   revealLine(location.line);
-  const std::size_t byte = m_text.byteAt(block.position()) + std::max(location.column - 1, 0);
+  const std::size_t from = skipLines(m_bytes, location.line - 1);
+  const SourceText line(m_bytes, from, skipLines(m_bytes, 1, from));
+  const auto column = int(line.positionAt(line.byteAt(0) + std::max(location.column - 1, 0)));
   QTextCursor cursor(block);
-  cursor.setPosition(std::min(int(m_text.positionAt(byte)), block.position() + block.length() - 1));
+  cursor.setPosition(block.position() + std::min(column, block.length() - 1));
   setTextCursor(cursor);
 }
 

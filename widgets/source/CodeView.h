@@ -18,9 +18,9 @@ class CodeView : public QPlainTextEdit {
 public:
   explicit CodeView(QWidget *parent = nullptr);
 
-  [[nodiscard]] const std::string &bytes() const { return m_text.bytes(); }
+  [[nodiscard]] const std::string &bytes() const { return m_bytes; }
   /// Replaces only what differs, so the caret and the scroll position stay.
-  void setBytes(const std::string &bytes);
+  void setBytes(std::string_view bytes);
   void setProblems(const Problems &problems);
 
   /// Shades these lines, which count from 1 and are sorted.
@@ -35,8 +35,8 @@ public:
   void setSearchTerm(const QString &term);
 
 signals:
-  /// The user changed the text, and these are its bytes now.
-  void edited(const std::string &bytes);
+  /// The user changed the text, and so its bytes.
+  void edited(const sluice::widgets::ByteChange &change);
   /// The user put the caret on another line, or clicked.
   void linePicked(int line);
 
@@ -58,15 +58,18 @@ private:
     QRectF bounds;
   };
 
-  [[nodiscard]] QString documentText() const;
+  /// Selects `count` lines with their ends, from the one at `first`, which counts from 0.
+  [[nodiscard]] QTextCursor selectLines(int first, int count) const;
   [[nodiscard]] std::vector<VisibleLine> visibleLines() const;
   [[nodiscard]] const Problem *problemOn(const QTextBlock &block) const;
-  void takeTyping();
+  void takeTyping(int position, int removed, int added);
   void colourVisibleLines();
   void placeGutter();
   void paintGutter();
 
-  SourceText m_text;
+  /// Each line of these is one block of the document, so a change touches only its own lines.
+  std::string m_bytes;
+  int m_lineCount = 1;
   QWidget *m_gutter;
   /// The worst of each line.
   std::map<int, Problem> m_problems;

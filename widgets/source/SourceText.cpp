@@ -37,9 +37,33 @@ Character firstCharacter(std::string_view bytes) {
 
 } // namespace
 
-SourceText::SourceText(std::string bytes) : m_bytes(std::move(bytes)) {
+ByteChange changeBetween(std::string_view before, std::string_view after) {
+  const auto [at, removed, inserted] = differenceOf(before, after);
+  return {std::size_t(at), std::size_t(removed), std::string(after.substr(at, inserted))};
+}
+
+int lineBreaksIn(std::string_view text) {
+  int count = 0;
+  for (std::size_t at = 0; (at = text.find('\n', at)) != std::string_view::npos; ++at)
+    ++count;
+  return count;
+}
+
+std::size_t skipLines(std::string_view text, int count, std::size_t from) {
+  for (; count > 0 && from < text.size(); --count)
+    from = std::min(text.find('\n', from), text.size() - 1) + 1;
+  return from;
+}
+
+int firstChangedLine(std::string_view before, std::string_view after) {
+  return 1 + lineBreaksIn(before.substr(0, differenceOf(before, after).at));
+}
+
+SourceText::SourceText(std::string_view file, std::size_t from, std::size_t until)
+    : m_bytes(file.substr(from, until - from)),
+      m_endsLinesWithReturn(file.substr(0, skipLines(file, 1)).ends_with("\r\n")) {
   std::string_view rest = m_bytes;
-  if (rest.starts_with(byteOrderMark))
+  if (from == 0 && rest.starts_with(byteOrderMark))
     rest.remove_prefix(byteOrderMark.size());
   m_shown.reserve(std::ssize(rest));
   while (true) {
@@ -78,8 +102,7 @@ std::string SourceText::bytesFor(const QString &edited) const {
     ++removed, ++inserted;
 
   QString replacement = edited.mid(at, inserted);
-  const std::size_t lineEnd = m_bytes.find('\n');
-  if (lineEnd != std::string::npos && lineEnd > 0 && m_bytes[lineEnd - 1] == '\r')
+  if (m_endsLinesWithReturn)
     replacement.replace('\n', "\r\n");
   const std::size_t from = byteAt(at);
   return std::string(m_bytes).replace(from, byteAt(at + removed) - from, replacement.toStdString());

@@ -21,20 +21,53 @@ struct Difference {
 
 template <typename Sequence>
 Difference differenceOf(const Sequence &before, const Sequence &after) {
-  const auto [head, otherHead] =
-      std::mismatch(before.begin(), before.end(), after.begin(), after.end());
-  const auto [tail, otherTail] = std::mismatch(before.rbegin(), std::reverse_iterator(head),
-                                               after.rbegin(), std::reverse_iterator(otherHead));
-  return {head - before.begin(), tail.base() - head, otherTail.base() - otherHead};
+  // Whole blocks are compared many bytes at a time.
+  constexpr std::ptrdiff_t block = 4096;
+  const std::ptrdiff_t shared = std::min(std::ssize(before), std::ssize(after));
+  const auto *oldEnd = before.data() + before.size();
+  const auto *newEnd = after.data() + after.size();
+  std::ptrdiff_t head = 0;
+  std::ptrdiff_t tail = 0;
+  for (const std::ptrdiff_t step : {block, std::ptrdiff_t{1}})
+    while (head + step <= shared &&
+           std::equal(before.data() + head, before.data() + head + step, after.data() + head))
+      head += step;
+  for (const std::ptrdiff_t step : {block, std::ptrdiff_t{1}})
+    while (head + tail + step <= shared &&
+           std::equal(oldEnd - tail - step, oldEnd - tail, newEnd - tail - step))
+      tail += step;
+  return {head, std::ssize(before) - head - tail, std::ssize(after) - head - tail};
 }
 
-/// A file's exact bytes beside the text that an editor shows for them. The text has no byte-order
-/// mark, ends its lines with "\n", and has U+FFFD for whatever a text document would not keep.
+/// `removed` bytes at `at` give way to `inserted`.
+struct ByteChange {
+  std::size_t at = 0;
+  std::size_t removed = 0;
+  std::string inserted;
+
+  [[nodiscard]] bool isEmpty() const { return removed == 0 && inserted.empty(); }
+};
+
+/// The least that turns `before` into `after`.
+ByteChange changeBetween(std::string_view before, std::string_view after);
+
+int lineBreaksIn(std::string_view text);
+/// Where the line after `count` line breaks begins, or the end of the text.
+std::size_t skipLines(std::string_view text, int count, std::size_t from = 0);
+/// The first line, from 1, in which two texts differ.
+int firstChangedLine(std::string_view before, std::string_view after);
+
+/// The exact bytes of some lines of a file, beside the text that an editor shows for them. The text
+/// has no byte-order mark, ends its lines with "\n", and has U+FFFD for whatever a text document
+/// would not keep.
 class SourceText {
 public:
-  explicit SourceText(std::string bytes = {});
+  /// `file` outlives this. Lines begin at `from` and `until`. Other byte positions count from
+  /// `from`.
+  explicit SourceText(std::string_view file, std::size_t from = 0,
+                      std::size_t until = std::string_view::npos);
 
-  [[nodiscard]] const std::string &bytes() const { return m_bytes; }
+  [[nodiscard]] std::string_view bytes() const { return m_bytes; }
   [[nodiscard]] const QString &shown() const { return m_shown; }
 
   [[nodiscard]] std::size_t byteAt(qsizetype position) const;
@@ -51,7 +84,8 @@ private:
     std::size_t byte;
   };
 
-  std::string m_bytes;
+  std::string_view m_bytes;
+  bool m_endsLinesWithReturn;
   QString m_shown;
   std::vector<Anchor> m_anchors;
 };

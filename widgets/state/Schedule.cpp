@@ -40,6 +40,15 @@ std::vector<int> colourApart(const std::vector<std::set<TileId>> &groups) {
 
 } // namespace
 
+std::optional<ChannelId> mainChannelOf(const document::Transfer &transfer) {
+  if (transfer.channels.empty())
+    return std::nullopt;
+  // The BDs of a fifo's end on a shim are the sequence's.
+  const bool startsOnShim = transfer.channels.front().tile.kind() == TileKind::Shim;
+  return transfer
+      .channels[startsOnShim && transfer.ends.size() > 1 && transfer.channels.size() > 1 ? 1 : 0];
+}
+
 std::optional<ChannelId> channelAt(Endpoint end, Direction direction) {
   if (end.port.bundle != Bundle::Dma)
     return std::nullopt;
@@ -60,7 +69,10 @@ Schedule::Schedule(const document::Snapshot &analysed)
   if (program.configurations.size() > 1) {
     for (const sim::CommandRun &step : trace.commands) {
       const auto *load = std::get_if<cmd::LoadPdi>(&step.command->action);
-      if (load && load->configuration)
+      // Those that only clear the array before the first real one are not worth a look.
+      if (load && load->configuration &&
+          !(m_loads.empty() && m_configurations.front().wires.empty() &&
+            wires(*load->configuration).empty()))
         m_loads.emplace_back(step.began, *load->configuration);
     }
   }
@@ -254,13 +266,17 @@ SourceLocation Schedule::locationOf(TileId tile) const {
   return use.channels.empty() ? SourceLocation{} : locationOf(use.channels.front());
 }
 
+SourceLocation Schedule::locationOf(Cascade cascade, ConfigurationIndex index) const {
+  for (const document::Declaration &declared : snapshot.cascades)
+    if (declared.tile == cascade.from && declared.device < std::ssize(snapshot.devices) &&
+        snapshot.devices[declared.device].name == configuration(index).name)
+      return declared.location;
+  return locationOf(cascade.from);
+}
+
 Selection Schedule::subjectOfLine(int line) const {
-  if (const document::Transfer *transfer = snapshot.transferOnLine(line)) {
-    Selection subject{.location = transfer->location};
-    if (!transfer->channels.empty())
-      subject.channel = transfer->channels.front();
-    return subject;
-  }
+  if (const document::Transfer *transfer = snapshot.transferOnLine(line))
+    return {.location = transfer->location, .channel = mainChannelOf(*transfer)};
   const auto onLine = [&](const auto &things) {
     const auto found =
         std::ranges::find(things, line, [](const auto &thing) { return thing.location.line; });

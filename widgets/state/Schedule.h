@@ -66,6 +66,8 @@ public:
   [[nodiscard]] SourceLocation locationOf(const BankRows &bank) const;
   /// That of its core, or else of its first channel.
   [[nodiscard]] SourceLocation locationOf(TileId tile) const;
+  /// That of its op, or else of the tile that it leaves.
+  [[nodiscard]] SourceLocation locationOf(Cascade cascade, ConfigurationIndex index) const;
   /// What stands on a line of the source.
   [[nodiscard]] Selection subjectOfLine(int line) const;
   /// Whether the user can move a marker of this kind that stands at `location`.
@@ -114,6 +116,9 @@ private:
   std::vector<ConfigurationFacts> m_configurations;
   std::vector<std::pair<Cycles, ConfigurationIndex>> m_loads;
 };
+
+/// The one that stands for the transfer: the first that runs BDs of its own.
+std::optional<ChannelId> mainChannelOf(const document::Transfer &transfer);
 
 /// The channel at an end of a flow, if that end is a DMA.
 std::optional<ChannelId> channelAt(Endpoint end, Direction direction);

@@ -40,7 +40,7 @@ StateView::StateView(ViewState &state, QWidget *parent)
   m_tree->setHeaderHidden(true);
   m_tree->setUniformRowHeights(true);
   m_tree->setIndentation(12);
-  m_tree->setTextElideMode(Qt::ElideMiddle);
+
   m_tree->setExpandsOnDoubleClick(false);
 
   auto *layout = new QVBoxLayout(this);
@@ -69,7 +69,7 @@ StateView::StateView(ViewState &state, QWidget *parent)
 void StateView::resizeEvent(QResizeEvent *) {
   const int digit = fontMetrics().horizontalAdvance('0');
   m_tree->setColumnWidth(StateModel::Subject,
-                         std::clamp(width() * 36 / 100, 16 * digit, 36 * digit));
+                         std::clamp(width() * 42 / 100, 16 * digit, 36 * digit));
 }
 
 void StateView::addActions() {

@@ -4,6 +4,7 @@
 
 #include <QDialogButtonBox>
 #include <QRegularExpressionValidator>
+#include <QtConcurrentRun>
 
 namespace sluice::widgets {
 namespace {
@@ -53,6 +54,9 @@ AddTransferDialog::AddTransferDialog(document::SnapshotPtr snapshot, TileId from
   connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
   for (QLineEdit *field : std::initializer_list<QLineEdit *>{m_name, m_shape, m_depth, m_objects})
     connect(field, &QLineEdit::textEdited, this, &AddTransferDialog::refresh);
+  connect(&m_proposing, &QFutureWatcherBase::finished, this, &AddTransferDialog::presentProposal);
+  for (QWidget *later : std::initializer_list<QWidget *>{m_from.shares, m_to.shares, m_obstacle})
+    m_form->setRowVisible(later, false);
   propose();
 }
 
@@ -85,9 +89,21 @@ void AddTransferDialog::presentEnd(const End &end, ChannelId channel,
 }
 
 void AddTransferDialog::propose() {
-  m_proposal = document::proposeTransfer(*m_snapshot, tileAt(m_from.tile->currentIndex()),
-                                         tileAt(m_to.tile->currentIndex()));
-  m_obstacle->setText(m_proposal ? QString() : sentence(m_proposal.error().message));
+  // It reads the whole file. The watcher forgets a proposal that is still under way.
+  m_proposing.setFuture(
+      QtConcurrent::run([snapshot = m_snapshot, from = tileAt(m_from.tile->currentIndex()),
+                         to = tileAt(m_to.tile->currentIndex())] {
+        return document::proposeTransfer(*snapshot, from, to);
+      }));
+  m_proposal.reset();
+  refresh();
+}
+
+void AddTransferDialog::presentProposal() {
+  const Result<document::edit::Add> proposal = m_proposing.result();
+  if (proposal)
+    m_proposal = *proposal;
+  m_obstacle->setText(proposal ? QString() : sentence(proposal.error().message));
   m_form->setRowVisible(m_obstacle, !m_proposal);
   const document::edit::Add add = m_proposal.value_or(document::edit::Add{});
   presentEnd(m_from, add.from, add.sendsFrom, tr("Send from the buffers that %1 fills"));
@@ -114,10 +130,12 @@ void AddTransferDialog::refresh() {
   };
   const auto getsBuffers = [&](const End &end) { return !isShim(end) && !end.shares->isChecked(); };
   const bool shares = m_from.shares->isChecked() || m_to.shares->isChecked();
-  m_shape->setEnabled(!shares);
-  m_type->setEnabled(!shares);
-  m_depth->setEnabled(getsBuffers(m_from) || getsBuffers(m_to));
-  m_objects->setEnabled(isShim(m_from) || isShim(m_to));
+  const bool proposed = m_proposal.has_value();
+  m_name->setEnabled(proposed);
+  m_shape->setEnabled(proposed && !shares);
+  m_type->setEnabled(proposed && !shares);
+  m_depth->setEnabled(proposed && (getsBuffers(m_from) || getsBuffers(m_to)));
+  m_objects->setEnabled(proposed && (isShim(m_from) || isShim(m_to)));
   m_add->setEnabled(m_proposal && m_name->hasAcceptableInput() && m_depth->hasAcceptableInput() &&
                     m_objects->hasAcceptableInput() && (shares || m_shape->hasAcceptableInput()));
 }

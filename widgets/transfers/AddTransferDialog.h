@@ -6,6 +6,7 @@
 #include <QCheckBox>
 #include <QComboBox>
 #include <QFormLayout>
+#include <QFutureWatcher>
 
 namespace sluice::widgets {
 
@@ -31,10 +32,13 @@ private:
   void presentEnd(const End &end, ChannelId channel, std::optional<SourceLocation> partner,
                   const QString &offer);
   void propose();
+  void presentProposal();
   void refresh();
 
   document::SnapshotPtr m_snapshot;
-  Result<document::edit::Add> m_proposal;
+  QFutureWatcher<Result<document::edit::Add>> m_proposing;
+  /// Empty while there is none for the chosen tiles.
+  std::optional<document::edit::Add> m_proposal;
   QFormLayout *m_form = new QFormLayout(this);
   End m_from;
   End m_to;
