@@ -44,7 +44,9 @@ void Card::addPage(const QString &title, QWidget *page) {
 }
 
 void Card::setPageTitle(QWidget *page, const QString &title) {
-  m_tabs->setTabText(m_pages->indexOf(page), withoutMnemonics(title));
+  // Even the same text would have the docks laid out and painted anew.
+  if (const int index = m_pages->indexOf(page); m_tabs->tabText(index) != withoutMnemonics(title))
+    m_tabs->setTabText(index, withoutMnemonics(title));
 }
 
 void Card::showPage(QWidget *page) {

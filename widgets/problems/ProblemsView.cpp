@@ -106,7 +106,10 @@ void ProblemsView::render() {
     prose.newParagraph(10).add(tr("And %1 more.").arg(count - mostProblems), theme.mutedText);
   if (report.verdict == Verdict::Completes && report.bdRuns > 0)
     addFigures(prose);
+  // One layout for the whole, and none for the empty document in between.
+  document()->setLayoutEnabled(false);
   setHtml(prose.html());
+  document()->setLayoutEnabled(true);
 }
 
 void ProblemsView::addProblem(Prose &prose, int index) const {

@@ -19,7 +19,7 @@ Cycles TimeScale::tickStep(double pixels) const {
 
 TimeScale scaleFor(const QWidget &view, TimeRange range) {
   const int digit = view.fontMetrics().horizontalAdvance('0');
-  const int gutter = std::clamp(view.width() * 3 / 10, 22 * digit, 38 * digit);
+  const int gutter = std::clamp(view.width() * 35 / 100, 22 * digit, 38 * digit);
   const int scrollBar = view.style()->pixelMetric(QStyle::PM_ScrollBarExtent);
   return {range, double(gutter), double(std::max(1, view.width() - gutter - scrollBar))};
 }
