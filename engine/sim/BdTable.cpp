@@ -36,19 +36,23 @@ void BdTable::write(TileId tile, BdId id, std::shared_ptr<const Bd> bd, StepInde
   versions[raw(stored->version)].bd = std::move(bd);
 }
 
-void BdTable::writeWord(const reg::BdWord &word, std::uint32_t value, std::uint32_t mask,
-                        StepIndex step) {
-  const Bd old = contentsOf(word.tile, word.id);
-  BdWords words = encodeBd(word.tile, old);
-  words[word.word] = (words[word.word] & ~mask) | (value & mask);
-  Bd bd = decodeBd(word.tile, words);
+void BdTable::writeWords(const reg::BdWord &first, std::span<const std::uint32_t> values,
+                         std::uint32_t mask, StepIndex step) {
+  const Bd old = contentsOf(first.tile, first.id);
+  BdWords words = encodeBd(first.tile, old);
+  int end = first.word;
+  for (const std::uint32_t value : values) {
+    words[end] = (words[end] & ~mask) | (value & mask);
+    ++end;
+  }
+  Bd bd = decodeBd(first.tile, words);
   // A patched address survives unless the word that holds its low bits is written.
   constexpr int shimAddressWord = 1;
-  if (old.argument && word.word != shimAddressWord) {
+  if (old.argument && (first.word > shimAddressWord || end <= shimAddressWord)) {
     bd.argument = old.argument;
     bd.address = old.address;
   }
-  write(word.tile, word.id, std::make_shared<const Bd>(bd), step);
+  write(first.tile, first.id, std::make_shared<const Bd>(bd), step);
 }
 
 void BdTable::patch(const cmd::PatchBd &patch, StepIndex step) {

@@ -29,7 +29,9 @@ public:
   explicit BdTable(Fabric &fabric) : m_fabric(fabric) {}
 
   void write(TileId tile, BdId id, std::shared_ptr<const Bd> bd, StepIndex step);
-  void writeWord(const reg::BdWord &word, std::uint32_t value, std::uint32_t mask, StepIndex step);
+  /// Writes the bits of `mask` in consecutive words of one BD.
+  void writeWords(const reg::BdWord &first, std::span<const std::uint32_t> values,
+                  std::uint32_t mask, StepIndex step);
   void patch(const cmd::PatchBd &patch, StepIndex step);
   void clear() { m_slots.clear(); }
 

@@ -187,12 +187,25 @@ void Machine::apply(const Command &command) {
                  [&](const cmd::SetLock &set) { setLock(set.lock, set.value, allBits); },
                  [&](const cmd::Write &word) { write(word.address, word.value, allBits); },
                  [&](const cmd::MaskWrite &word) { write(word.address, word.value, word.mask); },
-                 [&](const cmd::BlockWrite &block) {
-                   for (std::int64_t index = 0; index < std::ssize(block.words); ++index)
-                     write(block.address + Words(index), block.words[index], allBits);
-                 },
+
                  [](const cmd::Verbatim &) {}, [&](const auto &action) { apply(action); }},
       command.action);
+}
+
+void Machine::apply(const cmd::BlockWrite &block) {
+  const std::span words(block.words);
+  for (std::int64_t index = 0; index < std::ssize(words);) {
+    const Address address = block.address + Words(index);
+    const Register target = registerAt(address);
+    if (const auto *first = std::get_if<reg::BdWord>(&target)) {
+      const auto count = std::min<std::int64_t>(bdWordCount(first->tile.kind()) - first->word,
+                                                std::ssize(words) - index);
+      m_bds.writeWords(*first, words.subspan(index, count), allBits, currentStep());
+      index += count;
+    } else {
+      write(address, words[index++], allBits);
+    }
+  }
 }
 
 void Machine::apply(const cmd::Push &push) {
@@ -286,7 +299,9 @@ void Machine::write(Address address, std::uint32_t value, std::uint32_t mask) {
     return;
   std::visit(
       Overloaded{
-          [&](const reg::BdWord &word) { m_bds.writeWord(word, value, mask, currentStep()); },
+          [&](const reg::BdWord &word) {
+            m_bds.writeWords(word, {&value, 1}, mask, currentStep());
+          },
           [&](const reg::ChannelControl &control) { writeControl(control.channel, value, mask); },
           [&](const reg::ChannelQueue &queue) {
             using Queue = reg::ChannelQueue;

@@ -56,6 +56,7 @@ private:
   void notModelled(std::string what);
 
   void apply(const Command &command);
+  void apply(const cmd::BlockWrite &block);
   void apply(const cmd::Push &push);
   void apply(const cmd::Sync &sync);
   void apply(const cmd::Poll &poll);
