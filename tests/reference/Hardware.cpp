@@ -111,8 +111,7 @@ Hardware::Channel &Hardware::channelAt(ChannelId id) {
   return found != m_channels.end() ? *found : m_channels.emplace_back(Channel{id});
 }
 
-bool Hardware::acquire(const Acquire &acquire) {
-  int &value = m_locks[acquire.lock];
+bool Hardware::acquire(const Acquire &acquire, int &value) {
   if (m_overflowed.contains(acquire.lock))
     return fail(text("{0} overflowed", acquire.lock));
   if (acquire.mode == Acquire::Mode::Equal)
@@ -149,7 +148,7 @@ bool Hardware::step(CoreState &core) {
   return std::visit(
       Overloaded{
           [](const sim::core::Halt &) { return false; },
-          [&](const Acquire &action) { return acquire(action) && endStep(); },
+          [&](const Acquire &action) { return acquire(action, m_locks[action.lock]) && endStep(); },
           [&](const Release &action) {
             release(action);
             return endStep();
@@ -186,7 +185,7 @@ bool Hardware::step(Channel &channel) {
   if (!channel.bd)
     return load(channel);
   if (!channel.acquired)
-    return channel.acquired = !channel.bd->acquire || acquire(*channel.bd->acquire);
+    return channel.acquired = !channel.bd->acquire || acquire(*channel.bd->acquire, *channel.lock);
   if (channel.moved < channel.bd->length.count)
     return moveWord(channel);
   finishBd(channel);
@@ -201,6 +200,9 @@ bool Hardware::load(Channel &channel) {
     return fail(text("{0} cannot run BD {1}", channel.id, id));
   channel.current = id;
   channel.bd = stored->second;
+  channel.lock = channel.bd->acquire ? &m_locks[channel.bd->acquire->lock] : nullptr;
+  if (channel.id.direction == Direction::S2MM)
+    channel.fifo = &m_fifos[endpointOf(channel.id)];
   Iteration &iteration = stored->second.iteration;
   iteration.current = static_cast<int>((iteration.current + 1) % iteration.wrap);
   channel.acquired = channel.headerSent = false;
@@ -291,7 +293,7 @@ bool Hardware::open(Channel &channel) {
 
 bool Hardware::moveWord(Channel &channel) {
   if (channel.id.direction == Direction::S2MM) {
-    std::deque<Word> &fifo = m_fifos[endpointOf(channel.id)];
+    std::deque<Word> &fifo = *channel.fifo;
     if (fifo.empty())
       return false;
     if (const auto [memory, at] = addressOf(channel); memory) {

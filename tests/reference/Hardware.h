@@ -53,6 +53,9 @@ public:
     std::int64_t moved = 0;
     /// Set while it holds the path's arbiters.
     const Path *path = nullptr;
+    /// Looked up once, since a blocked channel is asked at every step.
+    int *lock = nullptr;
+    std::deque<Word> *fifo = nullptr;
   };
 
   /// One for each tile that has a core in any configuration.
@@ -86,7 +89,7 @@ private:
   bool lack(const char *what);
   sim::Memory &memoryOf(TileId tile);
 
-  bool acquire(const Acquire &acquire);
+  bool acquire(const Acquire &acquire, int &value);
   void release(const Release &release);
   const Path &pathFrom(Endpoint source, std::optional<PacketId> packet);
   Path cascadeFrom(TileId tile);
