@@ -12,6 +12,7 @@
 #include "engine/document/ProblemKinds.h"
 #include "engine/document/deploy/Deploy.h"
 #include "engine/fit/Expand.h"
+#include "engine/fit/Shrink.h"
 #include "engine/ir/Writer.h"
 #include "engine/passes/plain/Plain.h"
 #include "engine/passes/plain/ProblemKinds.h"
@@ -31,12 +32,20 @@ tl::unexpected<Problem> refuse(const Snapshot &snapshot) {
   return fail(kind, "cannot export: " + cause.message, cause.location);
 }
 
-Result<std::string> sequenceOf(const Program &program, ExportOptions options) {
+/// What the flow of data implies is known only of a design that completes.
+Commands optimized(const Snapshot &snapshot, const Program &program) {
+  return snapshot.report.verdict == Verdict::Completes
+             ? fit::shrunkSequence(program, settingsOf(snapshot.options, {}))
+             : binary::optimizedSequence(program);
+}
+
+Result<std::string> sequenceOf(const Snapshot &snapshot, ExportOptions options) {
+  const Program &program = snapshot.program;
   if (!program.sequence)
     return tl::unexpected(passes::whyNoSequence(program, problem::cannotExport));
   if (!options.optimize)
     return binary::exportSequence(program).map(asString);
-  return asString(binary::encodeTxn(program.device, binary::optimizedSequence(program),
+  return asString(binary::encodeTxn(program.device, optimized(snapshot, program),
                                     binary::loaderOf(program)));
 }
 
@@ -96,7 +105,7 @@ Result<std::string> plainIrOf(const Snapshot &snapshot, ExportOptions options,
     return fail(problem::cannotExport, "the sequence cannot drive these chains");
   const bool replacesSequence = (options.optimize || options.emptySequence) && program->sequence;
   if (replacesSequence)
-    program->sequence = options.emptySequence ? Commands() : binary::optimizedSequence(*program);
+    program->sequence = options.emptySequence ? Commands() : optimized(snapshot, *program);
   const bool guessed = !snapshot.options.syntax && !parsed->syntaxIsCertain;
   return passes::plainIrOf(*parsed->module, *lowered, *program,
                            {snapshot.options.syntax.value_or(parsed->syntax), replacesSequence})
@@ -132,7 +141,7 @@ Result<std::string> exportBytes(const Snapshot &snapshot, ExportFormat format,
     return refuse(snapshot);
   switch (format) {
   case ExportFormat::Txn:
-    return sequenceOf(snapshot.program, options);
+    return sequenceOf(snapshot, options);
   case ExportFormat::Config:
     return asString(binary::exportConfiguration(snapshot.program));
   case ExportFormat::Xclbin:

@@ -1,13 +1,19 @@
 #include "engine/fit/Chain.h"
 
+#include "engine/binary/BdTable.h"
 #include "engine/program/BdCodec.h"
 
 #include <llvm/ADT/DenseMap.h>
+#include <llvm/ADT/DenseSet.h>
 
 #include <algorithm>
 #include <numeric>
 
 namespace sluice::fit {
+
+bool Chain::iterates() const {
+  return std::ranges::any_of(links, [](const Link &link) { return link.bd.iteration.wrap > 1; });
+}
 
 std::int64_t Chain::lap() const {
   constexpr std::int64_t ceiling = std::int64_t{1} << 30;
@@ -50,7 +56,36 @@ void BdTable::apply(const Command &command) {
       slot->second.bd.argument = patch->argument;
       slot->second.bd.address = patch->offset;
     }
+  } else if (!slotsWrittenBy(command).empty()) {
+    binary::forEachWrite(command, [&](const cmd::MaskWrite &part) {
+      const Register target = registerAt(part.address);
+      if (const auto *word = std::get_if<reg::BdWord>(&target))
+        applyWord(*word, part, command.location);
+    });
   }
+}
+
+void BdTable::applyWord(const reg::BdWord &word, const cmd::MaskWrite &write,
+                        SourceLocation location) {
+  Link &link = m_slots.try_emplace({word.tile, word.id}, decodeBd(word.tile, {}), word.id, location)
+                   .first->second;
+  // Registers cannot hold an overflow ID, so the link to the next BD goes around them.
+  const FieldPlace place = infoOf(BdField::NextBd).placeOn(word.tile.kind());
+  const bool keepsNext = place.word != word.word || (place.bits().mask() & write.mask) == 0;
+  const std::optional<BdId> next = link.bd.next;
+  if (next)
+    link.bd.next = BdId{raw(*next) % raw(firstOverflowBdId)};
+  binary::BdTable registers;
+  registers.apply({cmd::WriteBd{word.tile, word.id, std::make_shared<const Bd>(link.bd)}});
+  registers.apply({write});
+  link.bd = registers.slots().begin()->second.bd;
+  if (keepsNext && next && link.bd.next)
+    link.bd.next = next;
+}
+
+const Bd *BdTable::find(Slot slot) const {
+  const auto found = m_slots.find(slot);
+  return found == m_slots.end() ? nullptr : &found->second.bd;
 }
 
 std::optional<Chain> BdTable::chainOf(const cmd::Push &push, SourceLocation location) const {
@@ -73,9 +108,11 @@ std::optional<Chain> BdTable::chainOf(const cmd::Push &push, SourceLocation loca
 
 void BdTable::finish(TileId tile, const Chain &chain) {
   for (const Link &link : chain.links) {
-    Iteration &iteration = m_slots.at({tile, *link.id}).bd.iteration;
-    if (iteration.wrap > 1)
+    Bd &bd = m_slots.at({tile, *link.id}).bd;
+    if (Iteration &iteration = bd.iteration; iteration.wrap > 1) {
       iteration.current = static_cast<int>((iteration.current + chain.runs) % iteration.wrap);
+      bd.valid = !chain.loopsTo;
+    }
   }
 }
 
@@ -98,10 +135,13 @@ std::vector<Epoch> epochsOf(const Program &program) {
 }
 
 bool isEncodable(const Program &program) {
+  llvm::DenseSet<std::pair<const Bd *, int>> checked;
   const auto exceeds = [&](const Command &command) {
     if (const auto *write = std::get_if<cmd::WriteBd>(&command.action))
       return raw(write->id) >= resourcesOf(write->tile.kind()).bds ||
-             checkLimits(program.device.chip, write->tile, *write->bd);
+             (checked.insert({write->bd.get(), write->tile.column * rowCount + write->tile.row})
+                  .second &&
+              checkLimits(program.device.chip, write->tile, *write->bd));
     const auto *push = std::get_if<cmd::Push>(&command.action);
     return push && push->runs > maxTaskRuns;
   };
@@ -125,6 +165,38 @@ std::vector<RawWrite> rawWritesOf(const Command &command) {
     }
   }
   return writes;
+}
+
+llvm::SmallVector<Slot, 1> slotsWrittenBy(const Command &command) {
+  if (const auto *write = std::get_if<cmd::WriteBd>(&command.action))
+    return {{write->tile, write->id}};
+  if (const auto *patch = std::get_if<cmd::PatchBd>(&command.action))
+    return {{patch->tile, patch->id}};
+  llvm::SmallVector<Slot, 1> slots;
+  for (const RawWrite &write : rawWritesOf(command))
+    if (const auto *word = std::get_if<reg::BdWord>(&write.target);
+        word && (slots.empty() || slots.back() != Slot{word->tile, word->id}))
+      slots.emplace_back(word->tile, word->id);
+  return slots;
+}
+
+llvm::SmallVector<ChannelId, 1> channelsOf(const cmd::Sync &sync) {
+  const auto [corner, direction, index] = sync.channel;
+  llvm::SmallVector<ChannelId, 1> channels;
+  for (int column = 0; column < sync.columns; ++column)
+    for (int row = 0; row < sync.rows; ++row)
+      channels.push_back({{corner.column + column, corner.row + row}, direction, index});
+  return channels;
+}
+
+cmd::Poll idlePollOf(ChannelId channel) {
+  return {addressOf(reg::ChannelStatus{channel}), 0, reg::ChannelStatus::idleMask};
+}
+
+bool changesMode(const reg::ChannelControl &control, std::uint32_t setBits) {
+  const bool hasReset = control.channel.tile.kind() != TileKind::Shim;
+  return (setBits & ~reg::ChannelControl::controllerId.mask() &
+          ~reg::ChannelControl::reset.put(hasReset)) != 0;
 }
 
 } // namespace sluice::fit

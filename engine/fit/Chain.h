@@ -2,6 +2,8 @@
 
 #include "engine/program/Program.h"
 
+#include <llvm/ADT/SmallVector.h>
+
 #include <map>
 #include <optional>
 #include <span>
@@ -26,6 +28,8 @@ struct Chain {
   bool token = false;
   SourceLocation location;
 
+  [[nodiscard]] bool iterates() const;
+
   /// BD runs after which the loop, iteration included, is back at its start. Saturates.
   [[nodiscard]] std::int64_t lap() const;
 };
@@ -36,18 +40,25 @@ int countLinks(std::span<const Chain> chains);
 /// Appends the writes and pushes of a chain whose links are all numbered.
 void appendChain(Commands &commands, ChannelId channel, const Chain &chain);
 
+using Slot = std::pair<TileId, BdId>;
+
 /// The BD slots of all tiles, as a list of commands leaves them.
 class BdTable {
 public:
-  /// Ignores all but WriteBd and PatchBd.
+  /// Ignores a command that writes no BD.
   void apply(const Command &command);
+  /// Null if it was never written.
+  [[nodiscard]] const Bd *find(Slot slot) const;
   /// The chain as it stands now. Empty if it leads to a slot that holds no valid BD.
   [[nodiscard]] std::optional<Chain> chainOf(const cmd::Push &push, SourceLocation location) const;
-  /// Moves the iteration counters on as the whole of a finite task does.
+  /// Moves the iteration counters on as the whole task does. Where an endless task leaves a counter
+  /// is not known, so that slot then holds no valid BD.
   void finish(TileId tile, const Chain &chain);
 
 private:
-  std::map<std::pair<TileId, BdId>, Link> m_slots;
+  void applyWord(const reg::BdWord &word, const cmd::MaskWrite &write, SourceLocation location);
+
+  std::map<Slot, Link> m_slots;
 };
 
 /// The commands of the sequence that run under one configuration.
@@ -77,5 +88,17 @@ struct RawWrite {
 
 /// None for a command that is not a raw write. Of a block in data memory, only its first word.
 std::vector<RawWrite> rawWritesOf(const Command &command);
+
+/// The slots that a command writes or patches, in whole or in part.
+llvm::SmallVector<Slot, 1> slotsWrittenBy(const Command &command);
+
+cmd::Poll idlePollOf(ChannelId channel);
+
+/// The channels from each of which it takes a token.
+llvm::SmallVector<ChannelId, 1> channelsOf(const cmd::Sync &sync);
+
+/// Whether the write does more to a channel than to reset it or to set its controller ID. A shim
+/// has no reset: that bit pauses it.
+bool changesMode(const reg::ChannelControl &control, std::uint32_t setBits);
 
 } // namespace sluice::fit

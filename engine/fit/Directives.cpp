@@ -31,6 +31,11 @@ std::optional<WaitKind> parseWaitKind(std::string_view name) {
   return parse<WaitKind>(waitNames, name);
 }
 
+void Directives::forgetSilentChains() {
+  std::erase_if(
+      chains, [](const auto &chain) { return !chain.second.isActive() && !chain.second.strategy; });
+}
+
 bool Directives::isActive() const {
   return std::ranges::any_of(chains, [](const auto &chain) { return chain.second.isActive(); }) ||
          std::ranges::any_of(tasks,

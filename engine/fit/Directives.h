@@ -72,6 +72,14 @@ struct Directives {
   std::map<ChannelId, ChainDirective> chains;
   std::map<TileId, TaskDirective> tasks;
 
+  [[nodiscard]] bool mends(TileId tile) const {
+    return tasks.contains(tile) && tasks.at(tile).mend;
+  }
+  /// What they say about the channel, which may be nothing.
+  [[nodiscard]] ChainDirective of(ChannelId channel) const {
+    return chains.contains(channel) ? chains.at(channel) : ChainDirective{};
+  }
+  void forgetSilentChains();
   /// Whether expanding them changes the program.
   [[nodiscard]] bool isActive() const;
   bool operator==(const Directives &) const = default;

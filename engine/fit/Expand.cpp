@@ -1,10 +1,13 @@
 #include "engine/fit/Expand.h"
 
 #include "engine/analysis/Compare.h"
+#include "engine/analysis/Resets.h"
 #include "engine/binary/Optimize.h"
 #include "engine/fit/Fold.h"
 #include "engine/fit/Placer.h"
 #include "engine/fit/ProblemKinds.h"
+#include "engine/fit/Rearm.h"
+#include "engine/fit/Shrink.h"
 #include "engine/fit/Trips.h"
 #include "engine/target/Text.h"
 
@@ -26,9 +29,11 @@ struct Stage {
   std::map<ChannelId, std::vector<Chain>> driven;
 };
 
-bool isWait(const Command &command) {
+/// Whether the jobs before and after it have to stay apart.
+bool isBarrier(const Command &command) {
   return std::holds_alternative<cmd::Sync>(command.action) ||
-         std::holds_alternative<cmd::Poll>(command.action);
+         std::holds_alternative<cmd::Poll>(command.action) ||
+         analysis::resetBy(command.action).channel;
 }
 
 std::set<LockId> locksOf(const std::vector<Chain> &chains) {
@@ -50,23 +55,27 @@ bool makesWholeLaps(const std::vector<Chain> &chains, std::int64_t runs) {
          (chains.size() == 1 && first.loopsTo.value_or(0) == 0 && runs % first.lap() == 0);
 }
 
-/// A batch ends at each reset. With fixed cuts it also ends where the chain goes back, since the
-/// IDs start again there.
-void cutAtResets(Lane &lane, const std::vector<Reset> &resets, SourceLocation chain) {
+/// Makes batches of the lane's runs from `first` on, the last of which is `last`. A batch ends at
+/// each reset. With fixed cuts it also ends where the chain goes back, since the IDs start again
+/// there.
+void cutAtResets(Lane &lane, std::size_t first, std::span<const Reset> resets, Batch last) {
   const auto resetAt = [&](int position) {
     const auto found = std::ranges::lower_bound(resets, position, {}, &Reset::position);
     return found != resets.end() && found->position == position ? &*found : nullptr;
   };
-  for (std::size_t index = 1; index < lane.runs.size() && !resets.empty(); ++index) {
+  for (std::size_t index = first + 1; index < lane.runs.size() && !resets.empty(); ++index) {
     const Run &run = lane.runs[index];
     if (run.entry == Run::Entry::SameLink)
       continue;
     const Reset *reset = resetAt(lane.runs[index - 1].position + 1);
     reset = reset ? reset : resetAt(run.position);
     if (reset || (lane.fixedCuts && run.entry == Run::Entry::Jump))
-      lane.batches.push_back({.end = index, .location = reset ? reset->location : chain});
+      lane.batches.push_back({.end = index,
+                              .releasedAt = last.releasedAt,
+                              .location = reset ? reset->location : last.location});
   }
-  lane.batches.push_back({.end = lane.runs.size(), .location = chain});
+  last.end = lane.runs.size();
+  lane.batches.push_back(last);
 }
 
 SourceLocation locationOf(const ChainDirective &directive) {
@@ -81,28 +90,48 @@ tl::unexpected<Problem> tooManyRuns(ChannelId channel, SourceLocation location) 
       location);
 }
 
+/// How many of its BD runs each of a channel's jobs gets through.
+std::vector<std::int64_t> lengthsOf(std::span<const Job *const> jobs, const Trip &trip,
+                                    bool steady) {
+  std::vector<std::int64_t> lengths = trip.runsByTask;
+  lengths.resize(jobs.size());
+  // In the first dispatch a ring runs ahead into free buffers.
+  if (steady && jobs.size() == 1 && !jobs.front()->endsAtReset)
+    lengths.front() = *trip.steadyRuns;
+  return lengths;
+}
+
 class Expander {
 public:
-  Expander(Program program, const Plan &plan, const sim::Settings &settings);
+  Expander(Program program, Plan plan, const sim::Settings &settings, Expansion expansion);
 
   /// The program with every chain still static, and the mended tasks on overflow IDs.
   [[nodiscard]] Program unlimited();
   Program run() &&;
 
 private:
+  Result<void> readScripts(const Plan &plan);
+  Result<void> measure(const Program &reference);
   Result<void> drive(const Program &reference);
+  void shrink(Program &program) const;
+  void noteGuess(const Feed &feed, const Script &script);
+  void noteRearming(const Program &reference);
   void takeDrivenChains(Stage &stage);
   void rearmPartners(Stage &stage);
+  bool checkSteady(ChannelId channel, const Trip &trip, SourceLocation location);
+  [[nodiscard]] bool endsInEpoch(const Trip &trip) const;
   Result<Lane> laneOf(ChannelId channel, const Stage &stage, const Trip &trip);
-  Result<std::vector<Lane>> lanesOf(const Script &script);
+  Result<Lane> laneOf(std::span<const Job *const> jobs, bool openEnded,
+                      std::span<const int> barriersBefore, const Stage &stage, const Trip &trip);
+  Result<std::vector<Lane>> lanesOf(std::size_t epoch);
   Result<std::vector<Feed>> feedsOf(std::size_t epoch);
-  bool rearmingOnlySwapsBuffers();
-  void compareLaterDispatches(const Program &reference);
+
   /// Whether the rings have to carry on from one dispatch to the next.
   [[nodiscard]] bool isRepeated() const { return m_trips.dispatches > 1 && m_epochs.size() == 1; }
 
   Program m_program;
   sim::Settings m_settings;
+  Expansion m_expansion;
   std::vector<Epoch> m_epochs;
   std::vector<Script> m_scripts;
   std::vector<Stage> m_stages;
@@ -110,29 +139,48 @@ private:
   Shapes m_shapes;
   /// Driven chains that a dispatch leaves in the middle of a lap.
   std::vector<ChannelId> m_midLap;
+  /// A job that a dispatch leaves unfinished, and that the next would carry on with.
+  const Job *m_carriedOver = nullptr;
 };
 
-Expander::Expander(Program program, const Plan &plan, const sim::Settings &settings)
+Expander::Expander(Program program, Plan plan, const sim::Settings &settings, Expansion expansion)
     : m_program(std::move(program)),
       m_settings{
           .kernels = settings.kernels, .eventLimit = settings.eventLimit, .stop = settings.stop},
-      m_epochs(epochsOf(m_program)) {
-  Plan directives = plan;
-  directives.resize(m_program.configurations.size());
-  for (const Epoch &epoch : m_epochs) {
-    Directives none;
-    m_scripts.push_back(scriptOf(m_program, epoch,
-                                 epoch.configuration ? directives[*epoch.configuration] : none,
-                                 m_program.problems));
+      m_expansion(expansion), m_epochs(epochsOf(m_program)) {
+  plan.resize(m_program.configurations.size());
+  for (Result<void> read; !(read = readScripts(plan));) {
+    const Problem &refusal = m_program.problems.emplace_back(read.error());
+    Directives &own = plan[*m_epochs[m_scripts.size()].configuration];
+    if (refusal.channel) {
+      own.chains.at(*refusal.channel).finite = false;
+      own.chains.at(*refusal.channel).resets.clear();
+    } else {
+      own.tasks.at(*refusal.tile).mend = false;
+    }
   }
-  for (auto [index, own] : llvm::enumerate(directives)) {
-    Stage &stage =
-        m_stages.emplace_back(own, StaticChains(m_program, static_cast<int>(index), own));
+  for (const auto &[stage, own] : llvm::zip(m_stages, plan))
     for (const auto &[from, to] : reshape(stage.statics, own, m_program.problems)) {
       stage.directives.chains.erase(from);
       stage.directives.chains[to] = own.chains.at(from);
     }
+}
+
+/// On failure, m_scripts has those of the epochs before the one at fault.
+Result<void> Expander::readScripts(const Plan &plan) {
+  m_stages.clear();
+  m_scripts.clear();
+  for (const auto &[index, own] : llvm::enumerate(plan))
+    m_stages.emplace_back(own, StaticChains(m_program, static_cast<int>(index), own));
+  for (const Epoch &epoch : m_epochs) {
+    const Stage &stage = m_stages[epoch.configuration.value_or(0)];
+    Result<Script> script = scriptOf(m_program, epoch, stage.statics,
+                                     epoch.configuration ? stage.directives : Directives{});
+    if (!script)
+      return tl::unexpected(script.error());
+    m_scripts.push_back(std::move(*script));
   }
+  return {};
 }
 
 Program Expander::unlimited() {
@@ -149,9 +197,7 @@ Program Expander::unlimited() {
   for (const auto &[epoch, script] : llvm::zip(m_epochs, m_scripts)) {
     if (epoch.begin > 0)
       program.sequence->push_back((*m_program.sequence)[epoch.begin - 1]);
-    StaticChains &statics = m_stages[epoch.configuration.value_or(0)].statics;
-    appendUnlimited(*program.sequence, script,
-                    [&](TileId tile) { return statics.takeOverflowId(tile); });
+    appendUnlimited(*program.sequence, script, m_stages[epoch.configuration.value_or(0)].statics);
   }
   return program;
 }
@@ -164,8 +210,9 @@ void Expander::takeDrivenChains(Stage &stage) {
     rearmPartners(stage);
   // The IDs of a ring that stays were given out around those that are now free.
   for (auto &[channel, chains] : stage.statics.chains)
-    if (llvm::any_of(stage.driven,
-                     [&](const auto &lane) { return bankOf(lane.first) == bankOf(channel); }))
+    if (stage.statics.isRestatable(channel) && llvm::any_of(stage.driven, [&](const auto &lane) {
+          return bankOf(lane.first) == bankOf(channel);
+        }))
       for (Chain &chain : chains)
         for (Link &link : chain.links)
           link.id.reset();
@@ -177,7 +224,8 @@ void Expander::takeDrivenChains(Stage &stage) {
 void Expander::rearmPartners(Stage &stage) {
   const auto endsMidLap = [&](ChannelId channel, const std::vector<Chain> &chains) {
     const Trip &trip = m_trips.channels.front()[channel];
-    return trip.steadyRuns && !makesWholeLaps(chains, *trip.steadyRuns);
+    return !stage.statics.steered.contains(channel) && trip.steadyRuns &&
+           !makesWholeLaps(chains, *trip.steadyRuns);
   };
   for (const auto &[channel, chains] : stage.driven)
     if (endsMidLap(channel, chains))
@@ -194,11 +242,9 @@ void Expander::rearmPartners(Stage &stage) {
   }
 }
 
-Result<Lane> Expander::laneOf(ChannelId channel, const Stage &stage, const Trip &trip) {
-  const std::vector<Chain> &chains = stage.driven.at(channel);
-  const ChainDirective &directive = stage.directives.chains.at(channel);
-  const bool steady = isRepeated() && trip.steadyRuns;
-  if (isRepeated() && !steady)
+/// Whether the channel does the same in each dispatch. Reports it if it should, and does not.
+bool Expander::checkSteady(ChannelId channel, const Trip &trip, SourceLocation location) {
+  if (isRepeated() && !trip.steadyRuns)
     m_program.problems.push_back(
         {problem::cannotRearm,
          text("one sequence cannot drive {0} in every dispatch: it finishes {1} BD runs in the "
@@ -207,39 +253,102 @@ Result<Lane> Expander::laneOf(ChannelId channel, const Stage &stage, const Trip 
               llvm::join(llvm::map_range(trip.runsByDispatch,
                                          [](auto runs) { return std::to_string(runs); }),
                          ", ")),
-         locationOf(directive),
+         location,
          {},
          channel.tile,
          channel});
-  // What follows, be it a dispatch or a load, must not find the lane still at work.
-  const bool endsBeforeLoad = m_epochs.size() > 1 && !trip.runsByDispatch.empty() &&
-                              trip.firstRuns == trip.runsByDispatch.front();
-  Lane lane{
-      .channel = channel, .fixedCuts = !directive.finite, .awaitedAtEnd = steady || endsBeforeLoad};
+  return isRepeated() && trip.steadyRuns;
+}
+
+/// What follows, be it a dispatch or a load, must not find a lane still at work.
+bool Expander::endsInEpoch(const Trip &trip) const {
+  return isRepeated() ? trip.steadyRuns.has_value()
+                      : m_epochs.size() > 1 && !trip.runsByDispatch.empty() &&
+                            trip.firstRuns == trip.runsByDispatch.front();
+}
+
+Result<Lane> Expander::laneOf(ChannelId channel, const Stage &stage, const Trip &trip) {
+  const std::vector<Chain> &chains = stage.driven.at(channel);
+  const ChainDirective &directive = stage.directives.chains.at(channel);
+  const bool steady = checkSteady(channel, trip, locationOf(directive));
+  Lane lane{.channel = channel, .fixedCuts = !directive.finite, .awaitedAtEnd = endsInEpoch(trip)};
   if (!Unroller(m_program.device.chip, channel.tile, m_shapes)
            .append(chains, steady ? *trip.steadyRuns : trip.firstRuns, lane.runs))
     return tooManyRuns(channel, directive.location);
-  cutAtResets(lane, directive.resets, chains.front().location);
+  cutAtResets(lane, 0, directive.resets, {.location = chains.front().location});
   return lane;
 }
 
-/// Jobs with no wait between their pushes become one batch, which needs fewer places in the queue.
-Result<std::vector<Lane>> Expander::lanesOf(const Script &script) {
-  std::vector<int> waitsBefore{0};
+/// Jobs with no barrier between their pushes become one batch, which needs fewer places in the
+/// queue.
+Result<Lane> Expander::laneOf(std::span<const Job *const> jobs, bool openEnded,
+                              std::span<const int> barriersBefore, const Stage &stage,
+                              const Trip &trip) {
+  const ChannelId channel = jobs.front()->channel;
+  const bool isStatic = stage.driven.contains(channel);
+  const ChainDirective directive =
+      isStatic ? stage.directives.chains.at(channel) : ChainDirective{.finite = true};
+  Lane lane{.channel = channel, .fixedCuts = !directive.finite};
+  std::vector<std::int64_t> lengths(jobs.size(), std::numeric_limits<std::int64_t>::max());
+  const bool restarts = isStatic && stage.statics.isRestatable(channel);
+  if (openEnded) {
+    lengths = lengthsOf(jobs, trip, checkSteady(channel, trip, jobs.front()->chain.location));
+    lane.awaitedAtEnd = endsInEpoch(trip);
+    // A chain that is started again and has not moved yet is as it was when it was loaded.
+    const bool startsAfresh = !isStatic || lengths.front() == 0 ||
+                              (restarts && !jobs.back()->isStatic && lengths.back() == 0);
+    if (isRepeated() && !(trip.tasksRepeat && startsAfresh))
+      m_carriedOver = jobs.back();
+  }
+
+  for (const auto &[job, length] : llvm::zip(jobs, lengths)) {
+    // A fold may have restated the chain since the job was read.
+    const Chain &chain = restarts && stage.driven.at(channel).size() == 1
+                             ? stage.driven.at(channel).front()
+                             : job->chain;
+    const std::size_t first = lane.runs.size();
+    if (!Unroller(m_program.device.chip, channel.tile, m_shapes)
+             .append({&chain, 1},
+                     job->awaitedAt ? std::numeric_limits<std::int64_t>::max() : length, lane.runs))
+      return tooManyRuns(channel, chain.location);
+    if (lane.runs.size() > first) {
+      if (first > 0 && !lane.fixedCuts && !lane.batches.back().awaitedAt &&
+          barriersBefore[lane.batches.back().releasedAt] == barriersBefore[job->releasedAt])
+        lane.batches.pop_back();
+      cutAtResets(lane, first, directive.resets,
+                  {.releasedAt = job->releasedAt,
+                   .awaitedAt = job->awaitedAt,
+                   .location = job->chain.location});
+    }
+    if (job->endsAtReset && !lane.batches.empty())
+      lane.batches.back().endsAtReset = true;
+  }
+  return lane;
+}
+
+Result<std::vector<Lane>> Expander::lanesOf(std::size_t epoch) {
+  const Stage &stage = m_stages[*m_epochs[epoch].configuration];
+  const Script &script = m_scripts[epoch];
+  std::vector<int> barriersBefore{0};
   for (const Command &step : script.steps)
-    waitsBefore.push_back(waitsBefore.back() + isWait(step));
+    barriersBefore.push_back(barriersBefore.back() + isBarrier(step));
+  std::map<ChannelId, std::vector<const Job *>> jobsOf;
+  for (const ChannelId channel : llvm::make_first_range(stage.driven))
+    jobsOf.try_emplace(channel);
+  for (const Job &job : script.jobs)
+    jobsOf[job.channel].push_back(&job);
+
   std::vector<Lane> lanes;
-  for (const Job &job : script.jobs) {
-    auto lane = std::ranges::find(lanes, job.channel, &Lane::channel);
-    if (lane == lanes.end())
-      lane = lanes.insert(lane, Lane{.channel = job.channel});
-    if (!Unroller(m_program.device.chip, job.channel.tile, m_shapes)
-             .append({&job.chain, 1}, std::numeric_limits<std::int64_t>::max(), lane->runs))
-      return tooManyRuns(job.channel, job.chain.location);
-    if (!lane->batches.empty() && !lane->batches.back().awaitedAt &&
-        waitsBefore[lane->batches.back().releasedAt] == waitsBefore[job.releasedAt])
-      lane->batches.pop_back();
-    lane->batches.push_back({lane->runs.size(), job.releasedAt, job.awaitedAt, job.chain.location});
+  for (const auto &[channel, jobs] : jobsOf) {
+    const Trip &trip = m_trips.channels[epoch][channel];
+    Result<Lane> lane = jobs.empty() ? laneOf(channel, stage, trip)
+                                     : laneOf(jobs, script.openEnded.contains(channel),
+                                              barriersBefore, stage, trip);
+    if (!lane)
+      return tl::unexpected(lane.error());
+    lane->awaitedAtEnd &= !script.traces.contains(channel);
+    if (!lane->runs.empty())
+      lanes.push_back(std::move(*lane));
   }
   return lanes;
 }
@@ -249,16 +358,9 @@ Result<std::vector<Feed>> Expander::feedsOf(std::size_t epoch) {
     return {};
   Stage &stage = m_stages[*m_epochs[epoch].configuration];
   std::map<ChannelId, Trip> &trips = m_trips.channels[epoch];
-  Result<std::vector<Lane>> lanes = lanesOf(m_scripts[epoch]);
+  Result<std::vector<Lane>> lanes = lanesOf(epoch);
   if (!lanes)
     return tl::unexpected(lanes.error());
-  for (const auto &[channel, chains] : stage.driven) {
-    Result<Lane> lane = laneOf(channel, stage, trips[channel]);
-    if (!lane)
-      return tl::unexpected(lane.error());
-    if (!lane->runs.empty())
-      lanes->push_back(std::move(*lane));
-  }
   std::ranges::sort(*lanes, {}, [&](const Lane &lane) {
     return std::pair(trips[lane.channel].start, lane.channel);
   });
@@ -289,96 +391,89 @@ Result<std::vector<Feed>> Expander::feedsOf(std::size_t epoch) {
   return feeds;
 }
 
-/// Whether each ring, from where a dispatch leaves it, does just what it does from its start but
-/// for one exchange of buffers that nobody else can notice. That spares a comparison with data.
-bool Expander::rearmingOnlySwapsBuffers() {
+/// Reports it if starting every lane afresh in each dispatch changes the data.
+void Expander::noteRearming(const Program &reference) {
   const Stage &stage = m_stages.front();
-  const StaticChains &statics = stage.statics;
-  std::map<std::size_t, std::size_t> swaps;
-  for (const ChannelId channel : m_midLap) {
-    const std::vector<Chain> &chains = stage.driven.at(channel);
-    const Trip &trip = m_trips.channels.front().at(channel);
-    const std::int64_t lap = chains.front().lap();
-    const std::int64_t shift = *trip.steadyRuns % lap;
-    Runs runs;
-    if (chains.front().loopsTo != 0 || trip.firstRuns != trip.steadyRuns ||
-        !Unroller(statics.chip, channel.tile, m_shapes).append(chains, lap, runs) ||
-        std::ssize(runs) != lap)
-      return false;
-    for (const auto &[index, run] : llvm::enumerate(runs)) {
-      const Run &later = runs[(index + shift) % lap];
-      const auto from = statics.bufferOf(run.bd());
-      const auto to = statics.bufferOf(later.bd());
-      if (run.shape != later.shape || !from || !to ||
-          swaps.emplace(*from, *to).first->second != to ||
-          run.address - statics.rest.buffers[*from].address !=
-              later.address - statics.rest.buffers[*to].address)
-        return false;
-    }
-  }
-
-  std::set<TileId> tiles;
-  for (const std::size_t buffer : llvm::make_first_range(swaps))
-    tiles.insert(statics.rest.buffers[buffer].tile);
-  bool unnoticed =
-      std::ranges::all_of(tiles, [&](TileId tile) { return statics.ownsMemoryOf(tile); });
-  for (const Command &command : statics.rest.setup)
-    for (const RawWrite &write : rawWritesOf(command))
-      if (const auto *contents = std::get_if<reg::DataMemory>(&write.target))
-        unnoticed &= !tiles.contains(contents->tile);
-  for (const auto *group : {&statics.chains, &stage.driven})
-    for (const auto &[channel, chains] : *group)
-      for (const Chain &chain : chains)
-        for (const Link &link : chain.links)
-          if (tiles.contains(link.bd.memory) && !llvm::is_contained(m_midLap, channel)) {
-            const std::optional<std::size_t> buffer = statics.bufferOf(link.bd);
-            unnoticed &= buffer && !swaps.contains(*buffer);
-          }
-  return unnoticed;
-}
-
-void Expander::compareLaterDispatches(const Program &reference) {
+  const std::map<ChannelId, Trip> &trips = m_trips.channels.front();
+  if (!m_carriedOver && rearmingOnlySwapsBuffers(stage.statics, stage.driven, m_midLap, trips))
+    return;
   sim::Settings settings = m_settings;
   settings.dispatches = m_trips.dispatches;
   const analysis::DataComparison comparison = analysis::compareData(reference, m_program, settings);
   if (comparison.result == analysis::DataComparison::Result::Same)
     return;
-  const ChannelId channel = m_midLap.front();
-  const Stage &stage = m_stages.front();
+  const ChannelId channel = m_midLap.empty() ? m_carriedOver->channel : m_midLap.front();
   m_program.problems.push_back(
       {problem::cannotRearm,
-       text(
-           "a dispatch leaves {0} in the middle of a lap, after {1} of a ring of {2}, and the next "
-           "cannot start it from the beginning",
-           channel, plural(*m_trips.channels.front().at(channel).steadyRuns, "BD run"),
-           stage.driven.at(channel).front().lap()),
-       locationOf(stage.directives.chains.at(channel)),
+       m_midLap.empty()
+           ? text(
+                 "a dispatch leaves {0} with a task that the next carries on with, and that cannot "
+                 "be started from its beginning instead",
+                 channel)
+           : text("a dispatch leaves {0} in the middle of a lap, after {1} of a ring of {2}, and "
+                  "the "
+                  "next cannot start it from the beginning",
+                  channel, plural(*trips.at(channel).steadyRuns, "BD run"),
+                  stage.driven.at(channel).front().lap()),
+       m_midLap.empty() ? m_carriedOver->chain.location
+                        : locationOf(stage.directives.chains.at(channel)),
        {{comparison.detail, comparison.inFirst}},
        channel.tile,
        channel});
 }
 
-Result<void> Expander::drive(const Program &reference) {
-  const bool once = m_stages.front().directives.singleDispatch;
-  Result<Trips> trips =
-      measureTrips(reference, once || m_epochs.size() > 1 ? 1 : observedDispatches, m_settings);
-  if (!trips)
-    return tl::unexpected(trips.error());
-  m_trips = std::move(*trips);
+/// Reports the first lane whose length or refills depend on what the simulation could not see.
+void Expander::noteGuess(const Feed &feed, const Script &script) {
+  const bool isAsWritten =
+      feed.mended && !script.openEnded.contains(feed.channel) &&
+      std::ranges::none_of(feed.tasks, [](const Task &task) { return task.after.has_value(); });
+  const auto hidden = m_trips.guessed.find(feed.channel.tile);
+  if (isAsWritten || (hidden == m_trips.guessed.end() && !m_trips.unmodelled) ||
+      std::ranges::count(m_program.problems, problem::waitsUnproven, &Problem::kind) > 0)
+    return;
+  Problem &guess = m_program.problems.emplace_back(
+      problem::waitsUnproven, text("the tasks and waits of {0} rest on a guess, ", feed.channel),
+      feed.tasks.front().location);
+  if (hidden != m_trips.guessed.end()) {
+    guess.message += text("since no visible code releases the locks of {0}; open the IR that has "
+                          "the cores' code instead of an ELF file, or fold",
+                          hidden->second);
+  } else {
+    guess.message += "since part of the design is not modelled; remove that part, or fold";
+    guess.notes.push_back({m_trips.unmodelled->message, m_trips.unmodelled->location});
+  }
+}
 
+Result<void> Expander::measure(const Program &reference) {
+  const bool once = m_stages.front().directives.singleDispatch || m_epochs.size() > 1;
+  const bool reshaped = std::ranges::any_of(m_stages, [](const Stage &stage) {
+    return std::ranges::any_of(llvm::make_second_range(stage.directives.chains),
+                               [](const ChainDirective &own) { return own.fold || own.otherBank; });
+  });
+  Result<Trips> trips = m_expansion.trips && !once && !reshaped
+                            ? *m_expansion.trips
+                            : measureTrips(reference, once ? 1 : observedDispatches, m_settings);
+  return trips.map([&](Trips &measured) { m_trips = std::move(measured); });
+}
+
+void Expander::shrink(Program &program) const {
+  if (program.sequence && isEncodable(program))
+    program.sequence = m_expansion.keepsWaits ? binary::optimizedSequence(program)
+                                              : shrunkSequence(program, m_settings);
+}
+
+Result<void> Expander::drive(const Program &reference) {
+  if (Result<void> measured = measure(reference); !measured)
+    return measured;
   for (Stage &stage : m_stages)
     takeDrivenChains(stage);
   std::vector<std::vector<Feed>> feeds;
-  std::optional<SourceLocation> firstDriven;
   for (std::size_t epoch = 0; epoch < m_epochs.size(); ++epoch) {
     Result<std::vector<Feed>> own = feedsOf(epoch);
     if (!own)
       return tl::unexpected(own.error());
     for (const Feed &feed : *own)
-      if (!firstDriven && (!feed.mended || std::ranges::any_of(feed.tasks, [](const Task &task) {
-            return task.after.has_value();
-          })))
-        firstDriven = feed.tasks.front().location;
+      noteGuess(feed, m_scripts[epoch]);
     feeds.push_back(std::move(*own));
   }
   for (const auto &[stage, configuration] : llvm::zip(m_stages, m_program.configurations))
@@ -388,30 +483,23 @@ Result<void> Expander::drive(const Program &reference) {
   for (const auto &[epoch, script, own] : llvm::zip(m_epochs, m_scripts, feeds)) {
     if (epoch.begin > 0)
       placer.append((*m_program.sequence)[epoch.begin - 1]);
-    placer.place(std::move(script.steps), std::move(own),
-                 m_stages[epoch.configuration.value_or(0)].directives.wait);
+    const Stage &stage = m_stages[epoch.configuration.value_or(0)];
+    placer.place(std::move(script.steps), std::move(own), stage.statics, stage.directives.wait);
   }
   if (m_settings.stop.stop_requested())
     return fail(problem::cancelled, "cancelled");
   const bool hangs = !placer.problems.empty();
   llvm::append_range(m_program.problems, placer.problems);
   m_program.sequence = std::move(placer).takeSequence();
-  if (!hangs && isEncodable(m_program))
-    m_program.sequence = binary::optimizedSequence(m_program);
+  if (!hangs)
+    shrink(m_program);
 
-  if (firstDriven && m_trips.guessed)
-    m_program.problems.push_back(
-        {problem::waitsUnproven,
-         "the length and the waits of this channel's tasks rest on a guess, because what a core or "
-         "command does is not known",
-         *firstDriven});
-  if (once)
+  if (m_stages.front().directives.singleDispatch)
     m_program.problems.push_back(
         {problem::singleDispatch,
          "the design is right for one dispatch only; load it again before each run",
          m_program.configurations.front().location});
-  if (!m_midLap.empty() && !rearmingOnlySwapsBuffers())
-    compareLaterDispatches(reference);
+  noteRearming(reference);
   return {};
 }
 
@@ -423,8 +511,10 @@ Program Expander::run() && {
       if (directive.isDriven() && stage.statics.chains.contains(channel) && !driven)
         driven = locationOf(directive);
   if (!driven &&
-      std::ranges::all_of(m_scripts, [](const Script &script) { return script.jobs.empty(); }))
+      std::ranges::all_of(m_scripts, [](const Script &script) { return script.jobs.empty(); })) {
+    shrink(reference);
     return reference;
+  }
 
   Result<void> result = m_program.sequence ? drive(reference)
                                            : fail(problem::remedyIgnored,
@@ -439,10 +529,11 @@ Program Expander::run() && {
 
 } // namespace
 
-Program expand(Program program, const Plan &plan, const sim::Settings &settings) {
+Program expand(Program program, const Plan &plan, const sim::Settings &settings,
+               Expansion expansion) {
   if (std::ranges::none_of(plan, &Directives::isActive))
     return program;
-  return Expander(std::move(program), plan, settings).run();
+  return Expander(std::move(program), plan, settings, expansion).run();
 }
 
 Program withUnlimitedIds(Program program, const Plan &plan) {
@@ -454,7 +545,7 @@ Program withUnlimitedIds(Program program, const Plan &plan) {
   }
   if (std::ranges::none_of(mends, &Directives::isActive))
     return program;
-  return Expander(std::move(program), mends, {}).unlimited();
+  return Expander(std::move(program), mends, {}, {}).unlimited();
 }
 
 } // namespace sluice::fit

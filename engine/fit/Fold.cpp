@@ -6,6 +6,7 @@
 #include "engine/program/BdCodec.h"
 
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/SetVector.h>
 
 #include <algorithm>
 
@@ -44,7 +45,7 @@ public:
 
 private:
   void forEachOtherBd(const auto &visit) const;
-  void dropBatons(Runs &runs);
+  std::set<LockId> dropBatons(Runs &runs);
   [[nodiscard]] Runs merged(const Runs &runs);
   [[nodiscard]] Relocation backToBack(const Runs &runs) const;
   [[nodiscard]] int objectLength(const Runs &runs) const;
@@ -73,8 +74,8 @@ void Folder::forEachOtherBd(const auto &visit) const {
 }
 
 /// Removes uses of locks that do nothing. mlir-aie wants both lock ops on a BD or neither, so
-/// chains written for it pass a private lock from each BD to the next.
-void Folder::dropBatons(Runs &runs) {
+/// chains written for it pass a private lock from each BD to the next. Returns those locks.
+std::set<LockId> Folder::dropBatons(Runs &runs) {
   const auto passesOn = [&](std::size_t index) {
     const auto &release = runs[index].shape->release;
     return index + 1 < runs.size() && release && release->value > 0 &&
@@ -94,8 +95,11 @@ void Folder::dropBatons(Runs &runs) {
     if (bd.release && !passesOn(index))
       needed.insert(bd.release->lock);
   }
+  std::set<LockId> batons;
   for (Run &run : runs) {
     Bd bd = *run.shape;
+    if (bd.acquire && !needed.contains(bd.acquire->lock))
+      batons.insert(bd.acquire->lock);
     if (bd.acquire &&
         (!needed.contains(bd.acquire->lock) || bd.acquire == Acquire{bd.acquire->lock, 0}))
       bd.acquire.reset();
@@ -103,6 +107,7 @@ void Folder::dropBatons(Runs &runs) {
       bd.release.reset();
     run.shape = m_shapes.of(bd);
   }
+  return batons;
 }
 
 /// Joins neighbours that differ only by an even stride, until none are left.
@@ -146,22 +151,20 @@ Relocation Folder::backToBack(const Runs &runs) const {
   bool movable = m_statics.ownsMemoryOf(tile);
   forEachOtherBd(
       [&](const Bd &bd) { movable = movable && (bd.memory != tile || m_statics.bufferOf(bd)); });
-  std::vector<std::size_t> order;
+  llvm::SetVector<std::size_t> order;
   Bytes total;
   for (const Run &run : runs) {
     const std::optional<std::size_t> buffer = m_statics.bufferOf(run.bd());
     if (!movable || !buffer || buffers[*buffer].tile != tile ||
         buffers[*buffer].size.count % bytesPerWord != 0)
       return {};
-    if (!llvm::is_contained(order, *buffer)) {
-      order.push_back(*buffer);
+    if (order.insert(*buffer))
       total += buffers[*buffer].size;
-    }
   }
 
   std::vector<std::pair<Bytes, Bytes>> taken;
   for (const auto &[index, buffer] : llvm::enumerate(buffers))
-    if (buffer.tile == tile && !llvm::is_contained(order, index))
+    if (buffer.tile == tile && !order.contains(index))
       taken.emplace_back(buffer.address, buffer.address + buffer.size);
   std::ranges::sort(taken);
   Bytes start;
@@ -251,19 +254,19 @@ void Folder::consider(const Runs &runs, const Relocation &relocation) {
 }
 
 void Folder::relocate(const Relocation &relocation) {
-  std::vector<Buffer> &buffers = m_statics.rest.buffers;
+  if (relocation.empty())
+    return;
+  const std::vector<Buffer> &buffers = m_statics.rest.buffers;
   forEachOtherBd([&](Bd &bd) {
     if (const auto buffer = m_statics.bufferOf(bd); buffer && relocation.contains(*buffer))
       bd.address += relocation.at(*buffer) - buffers[*buffer].address;
   });
   const auto follow = [&](Address &address) {
-    for (const auto &[index, start] : relocation) {
-      const Buffer &buffer = buffers[index];
-      const Bytes within = Bytes(offsetOf(address)) - buffer.address;
-      if (tileOf(address) == buffer.tile && within >= Bytes(0) && within < buffer.size) {
-        address = addressOf(buffer.tile, static_cast<std::uint32_t>((start + within).count));
-        return;
-      }
+    const Bytes offset(offsetOf(address));
+    if (const auto buffer = m_statics.bufferAt(tileOf(address), offset);
+        buffer && relocation.contains(*buffer)) {
+      const Bytes moved = offset + relocation.at(*buffer) - buffers[*buffer].address;
+      address = addressOf(tileOf(address), static_cast<std::uint32_t>(moved.count));
     }
   };
   for (Command &command : m_statics.rest.setup)
@@ -273,8 +276,7 @@ void Folder::relocate(const Relocation &relocation) {
             follow(action.address);
         },
         command.action);
-  for (const auto &[index, start] : relocation)
-    buffers[index].address = start;
+  m_statics.moveBuffers(relocation);
 }
 
 void Folder::splitLocks(const LockSplit &split) {
@@ -291,6 +293,8 @@ void Folder::splitLocks(const LockSplit &split) {
   for (Command &command : m_statics.rest.setup)
     if (auto *set = std::get_if<cmd::SetLock>(&command.action))
       scale(*set);
+  for (const LockId lock : {split.acquired, split.released})
+    m_statics.lockParts.try_emplace(lock, 1).first->second *= split.parts;
 }
 
 bool Folder::run() {
@@ -310,7 +314,8 @@ bool Folder::run() {
     const std::int64_t total = m_chain.runs * std::ssize(m_chain.links);
     lap = total % lap == 0 ? lap : total;
     m_laps = total / std::max<std::int64_t>(lap, 1);
-    const bool alone = m_statics.chains.at(m_channel).size() == 1;
+    const bool alone =
+        m_statics.chains.at(m_channel).size() == 1 && !m_statics.steered.contains(m_channel);
     m_maxTimes = (alone ? queueDepth : 1) * maxTaskRuns / std::max<std::int64_t>(m_laps, 1);
   }
   Runs runs;
@@ -318,7 +323,7 @@ bool Folder::run() {
       !Unroller(m_statics.chip, m_channel.tile, m_shapes).append({&m_chain, 1}, lap, runs) ||
       std::ssize(runs) > maxFoldedLap)
     return false;
-  dropBatons(runs);
+  const std::set<LockId> batons = dropBatons(runs);
 
   // The least invasive way comes first, since only a shorter one replaces it.
   tryPeriod(runs, static_cast<int>(runs.size()), {});
@@ -335,6 +340,8 @@ bool Folder::run() {
 
   if (!needsChange && m_best.links.size() >= m_chain.links.size())
     return false;
+  for (const LockId baton : batons)
+    m_statics.lockParts[baton] = 0;
   relocate(m_best.relocation);
   if (m_best.split)
     splitLocks(*m_best.split);
@@ -346,6 +353,8 @@ bool Folder::run() {
 } // namespace
 
 bool fold(StaticChains &statics, ChannelId channel) {
+  if (!statics.isRestatable(channel))
+    return false;
   bool changed = false;
   for (Chain &chain : statics.chains.at(channel))
     changed |= Folder(statics, channel, chain).run();

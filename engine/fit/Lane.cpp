@@ -1,5 +1,6 @@
 #include "engine/fit/Lane.h"
 
+#include <llvm/ADT/DenseMap.h>
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/Sequence.h>
 
@@ -111,22 +112,26 @@ public:
   std::vector<Task> finish() &&;
 
 private:
-  struct Slot {
+  /// A BD's shape, address, iteration wrap and step, and the place of the next or -1.
+  using Content = std::tuple<const Bd *, std::int64_t, std::int64_t, std::int64_t, int>;
+  struct Place {
     BdId id;
-    std::shared_ptr<const Bd> bd;
+    Content content;
     int lastTask = -1;
   };
   using Places = llvm::SmallVector<int, 24>;
 
-  [[nodiscard]] Bd linked(const std::vector<Link> &links, const Places &places,
-                          std::size_t index) const;
-  [[nodiscard]] bool holds(const Places &places, const std::vector<Link> &links) const;
-  [[nodiscard]] Places placesFor(const std::vector<Link> &links) const;
+  [[nodiscard]] Content contentOf(std::span<const Run> runs, const Repeat &repeat,
+                                  const Places &places, std::size_t index) const;
+  std::shared_ptr<const Bd> bdOf(const Content &content);
+  [[nodiscard]] Places placesFor(std::span<const Run> runs, const Repeat &repeat) const;
   [[nodiscard]] int choiceOfWait(int needed) const;
 
   const Lane &m_lane;
   WaitKind m_wait;
-  std::vector<Slot> m_slots;
+  std::vector<Place> m_slots;
+  /// A ring comes back to the same few BDs, which are then shared.
+  llvm::DenseMap<Content, std::shared_ptr<const Bd>> m_bds;
   std::vector<Task> m_tasks;
   /// Those of the last few tasks.
   std::deque<Places> m_recent;
@@ -134,34 +139,40 @@ private:
   int m_proven = -1;
 };
 
-Bd TaskBuilder::linked(const std::vector<Link> &links, const Places &places,
-                       std::size_t index) const {
-  Bd bd = links[index].bd;
-  if (index + 1 < links.size())
-    bd.next = m_slots[places[index + 1]].id;
-  return bd;
+TaskBuilder::Content TaskBuilder::contentOf(std::span<const Run> runs, const Repeat &repeat,
+                                            const Places &places, std::size_t index) const {
+  const Iteration iteration = repeat.iterations.empty() ? Iteration{} : repeat.iterations[index];
+  return {runs[index].shape, runs[index].address.count, iteration.wrap, iteration.step.count,
+          index + 1 < places.size() ? places[index + 1] : -1};
 }
 
-bool TaskBuilder::holds(const Places &places, const std::vector<Link> &links) const {
-  if (places.size() != links.size())
-    return false;
-  for (std::size_t index = 0; index < links.size(); ++index)
-    if (const Bd &held = *m_slots[places[index]].bd;
-        held.address != links[index].bd.address || held != linked(links, places, index))
-      return false;
-  return true;
+std::shared_ptr<const Bd> TaskBuilder::bdOf(const Content &content) {
+  std::shared_ptr<const Bd> &known = m_bds[content];
+  if (!known) {
+    const auto &[shape, address, wrap, step, next] = content;
+    Bd bd = *shape;
+    bd.address = Bytes(address);
+    bd.iteration = {wrap, Words(step)};
+    if (next >= 0)
+      bd.next = m_slots[next].id;
+    known = std::make_shared<const Bd>(bd);
+  }
+  return known;
 }
 
-TaskBuilder::Places TaskBuilder::placesFor(const std::vector<Link> &links) const {
+TaskBuilder::Places TaskBuilder::placesFor(std::span<const Run> runs, const Repeat &repeat) const {
   for (const Places &places : m_recent)
-    if (holds(places, links))
+    if (std::ssize(places) == repeat.period &&
+        llvm::all_of(llvm::seq(places.size()), [&](std::size_t index) {
+          return m_slots[places[index]].content == contentOf(runs, repeat, places, index);
+        }))
       return places;
   Places places = llvm::to_vector<24>(llvm::seq<int>(static_cast<int>(m_slots.size())));
   // Among slots that are free anyway the lowest come first, which keeps writes side by side.
   std::ranges::sort(places, {}, [&](int place) {
     return std::pair(std::max(m_slots[place].lastTask, m_proven), place);
   });
-  places.resize(links.size());
+  places.resize(repeat.period);
   std::ranges::sort(places);
   return places;
 }
@@ -183,19 +194,19 @@ void TaskBuilder::add(const Batch &batch, std::span<const Run> runs, const Repea
     if (m_tasks[earlier].awaitedAt && *m_tasks[earlier].awaitedAt < batch.releasedAt)
       m_proven = earlier;
 
-  const std::vector<Link> links = repeat.linksOf(runs);
-  const Places places = placesFor(links);
+  const Places places = placesFor(runs, repeat);
   Task task{.push = {m_lane.channel, m_slots[places.front()].id, repeat.times},
             .releasedAt = batch.releasedAt,
             .location = batch.location};
   int needed = index - queueDepth;
-  for (std::size_t link = 0; link < links.size(); ++link) {
-    Slot &slot = m_slots[places[link]];
-    if (const Bd bd = linked(links, places, link); !slot.bd || *slot.bd != bd) {
+  task.writes.reserve(places.size());
+  for (std::size_t link = 0; link < places.size(); ++link) {
+    Place &slot = m_slots[places[link]];
+    if (const Content content = contentOf(runs, repeat, places, link);
+        std::exchange(slot.content, content) != content) {
       needed = std::max(needed, slot.lastTask);
-      slot.bd = std::make_shared<const Bd>(bd);
       task.writes.push_back(
-          {cmd::WriteBd{m_lane.channel.tile, slot.id, slot.bd}, links[link].location});
+          {cmd::WriteBd{m_lane.channel.tile, slot.id, bdOf(content)}, runs[link].location});
     }
     slot.lastTask = index;
   }
@@ -206,7 +217,7 @@ void TaskBuilder::add(const Batch &batch, std::span<const Run> runs, const Repea
   }
   if (std::ssize(runs) == repeat.runs()) {
     task.awaitedAt = batch.awaitedAt;
-    task.push.token = batch.awaitedAt.has_value();
+    task.push.token = batch.awaitedAt || (batch.endsAtReset && m_wait == WaitKind::Token);
   }
   m_tasks.push_back(std::move(task));
   m_recent.push_back(places);

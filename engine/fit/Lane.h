@@ -15,6 +15,8 @@ struct Batch {
   std::optional<Step> awaitedAt;
   /// Of the reset that ends it, or else of its chain.
   SourceLocation location;
+  /// The channel is reset after it, so it must be proven over by then.
+  bool endsAtReset = false;
 };
 
 /// All that one channel has to do in one epoch, when the sequence drives it.

@@ -1,5 +1,6 @@
 #include "engine/fit/Placer.h"
 
+#include "engine/analysis/Resets.h"
 #include "engine/fit/ProblemKinds.h"
 #include "engine/target/Text.h"
 
@@ -71,7 +72,7 @@ void Placer::push(Cursor &cursor) {
   const ChannelId channel = cursor.feed.channel;
   if (task.after)
     prove(cursor, *task.after);
-  if (cursor.pushed == 0 &&
+  if (!std::exchange(cursor.hasControllerId, true) &&
       std::ranges::any_of(cursor.feed.tasks, [](const Task &each) { return each.push.token; })) {
     constexpr BitField field = reg::ChannelControl::controllerId;
     append({cmd::MaskWrite{addressOf(reg::ChannelControl{channel}),
@@ -106,8 +107,7 @@ void Placer::prove(Cursor &cursor, int task) {
   if (m_wait == WaitKind::Token) {
     sync(cursor, task);
   } else {
-    append({cmd::Poll{addressOf(reg::ChannelStatus{channel}), 0, reg::ChannelStatus::idleMask},
-            location});
+    append({idlePollOf(channel), location});
     cursor.proven = cursor.pushed;
   }
   if (m_stuck && !wasStuck)
@@ -124,7 +124,16 @@ void Placer::prove(Cursor &cursor, int task) {
          channel});
 }
 
-void Placer::placeStep(Command command) {
+/// Runs all that the lane has been given so far, as its channel is about to be reset.
+void Placer::drain(Cursor &cursor) {
+  feedUntil([&] { return !hasReleasedWork(cursor) && isOver(cursor, cursor.pushed - 1); });
+  while (hasReleasedWork(cursor))
+    push(cursor);
+  prove(cursor, cursor.pushed - 1);
+  cursor.hasControllerId = false;
+}
+
+void Placer::placeStep(Command command, const StaticChains &statics) {
   for (Cursor &cursor : m_cursors)
     while (cursor.feed.mended && !m_stuck && canPush(cursor))
       push(cursor);
@@ -161,8 +170,14 @@ void Placer::placeStep(Command command) {
     const Cursor *cursor = status ? cursorOf(status->channel) : nullptr;
     feedUntil(
         [&] { return (!cursor || !hasReleasedWork(*cursor)) && m_simulator.wouldPass(command); });
+  } else if (const std::optional<ChannelId> reset = analysis::resetBy(command.action).channel) {
+    if (Cursor *cursor = cursorOf(*reset))
+      drain(*cursor);
   }
-  append(std::move(command));
+  Commands restated;
+  statics.appendStep(restated, std::move(command));
+  for (Command &each : restated)
+    append(std::move(each));
 }
 
 void Placer::finishEpoch() {
@@ -178,13 +193,14 @@ void Placer::finishEpoch() {
       prove(cursor, cursor.pushed - 1);
 }
 
-void Placer::place(Commands steps, std::vector<Feed> feeds, WaitKind wait) {
+void Placer::place(Commands steps, std::vector<Feed> feeds, const StaticChains &statics,
+                   WaitKind wait) {
   m_wait = wait;
   m_cursors.clear();
   for (Feed &feed : feeds)
     m_cursors.push_back({std::move(feed)});
   for (m_step = 0; m_step < steps.size(); ++m_step)
-    placeStep(std::move(steps[m_step]));
+    placeStep(std::move(steps[m_step]), statics);
   finishEpoch();
 }
 

@@ -24,7 +24,7 @@ public:
   Placer(const Program &program, const sim::Settings &settings) : m_simulator(program, settings) {}
 
   /// Appends one epoch. `feeds` come in the order in which the design first needs them.
-  void place(Commands steps, std::vector<Feed> feeds, WaitKind wait);
+  void place(Commands steps, std::vector<Feed> feeds, const StaticChains &statics, WaitKind wait);
   /// Appends a load.
   void append(Command command);
 
@@ -44,6 +44,7 @@ private:
     /// Where its tasks are in the trace, once there are any.
     std::size_t traced = 0;
     std::size_t firstTraced = 0;
+    bool hasControllerId = false;
   };
 
   [[nodiscard]] bool isOver(const Cursor &cursor, int task) const;
@@ -54,7 +55,8 @@ private:
   void push(Cursor &cursor);
   void sync(Cursor &cursor, int task, const SourceLocation *location = nullptr);
   void prove(Cursor &cursor, int task);
-  void placeStep(Command command);
+  void drain(Cursor &cursor);
+  void placeStep(Command command, const StaticChains &statics);
   void finishEpoch();
 
   sim::Simulator m_simulator;

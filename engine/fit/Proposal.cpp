@@ -90,7 +90,9 @@ Proposer::Proposer(const Program &program, int configuration, const Wishes &wish
     holder.chosen = wishes.chosen[configuration].contains(channel) && strategy != Strategy::Auto;
     if (!m_hasSequence)
       holder.means.cut = Means::Cut::None;
-    holder.toDrive = holder.chosen && holder.means.cut != Means::Cut::None;
+    // Mending takes the sequence's BD writes out, so a chain that needs them has to be driven.
+    const bool losesWrites = m_directives.mends(channel.tile) && !m_statics.isRestatable(channel);
+    holder.toDrive = (holder.chosen || losesWrites) && holder.means.cut != Means::Cut::None;
     for (const auto &[epoch, channels] : llvm::zip(epochs, trips.channels))
       if (epoch.configuration == configuration && channels.contains(channel))
         holder.runs += static_cast<double>(channels.at(channel).firstRuns);
@@ -139,10 +141,9 @@ int Proposer::shortage(BankId bank) {
   int demand = 0;
   for (const Holder *holder : holdersOf(bank))
     demand += leastIds(*holder);
-  if (const auto tasks = m_directives.tasks.find(bank.tile);
-      tasks != m_directives.tasks.end() && tasks->second.mend)
+  if (m_directives.mends(bank.tile))
     for (const ChannelId channel : m_statics.surroundings.channels)
-      demand += bankOf(channel) == bank;
+      demand += bankOf(channel) == bank && !m_statics.steered.contains(channel);
   return demand - static_cast<int>(m_statics.usableIds(bank).size());
 }
 
@@ -233,7 +234,7 @@ void Proposer::cutDriven(BankId bank) {
     // Resets cut between the BDs of the source, which a folded or split chain no longer has.
     ChainDirective &directive = directiveOf(*holder);
     if (holder->means.cut == Means::Cut::Reset && !directive.fold && !directive.finite &&
-        isLegal(m_statics, holder->channel))
+        isLegal(m_statics, holder->channel) && m_statics.isRestatable(holder->channel))
       insertResets(*holder, share);
     else
       directive.finite = true;
@@ -264,7 +265,8 @@ tl::unexpected<Problem> Proposer::refuse(BankId bank) {
   const int limit = idsOf(bank).count;
   const Holder &worst = *std::ranges::max(holdersOf(bank), {},
                                           [&](const Holder *holder) { return leastIds(*holder); });
-  std::string reason = "the sequence holds too many of them";
+  std::string reason = "the sequence's own tasks and the chains that stay as written hold the "
+                       "rest; give those fewer BDs";
   if (!m_hasSequence)
     reason = "folding is not enough, and there is no sequence that could reprogram its chains";
   else if (worst.means.cut == Means::Cut::None)
@@ -303,9 +305,7 @@ Result<Directives> Proposer::run() && {
       return refuse(bank);
     cutDriven(bank);
   }
-  std::erase_if(m_directives.chains, [](const auto &chain) {
-    return !chain.second.isActive() && !chain.second.strategy;
-  });
+  m_directives.forgetSilentChains();
   return std::move(m_directives);
 }
 

@@ -37,6 +37,17 @@ std::vector<ChannelId> channelsOf(const Configuration &configuration, llvm::Stri
   return channels;
 }
 
+/// Takes back the remedies that the strategy would not have chosen.
+void limitTo(Strategy strategy, ChainDirective &directive) {
+  if (strategy == Strategy::Auto)
+    return;
+  directive.fold &= strategy == Strategy::Fold;
+  directive.otherBank &= strategy == Strategy::Fold;
+  directive.finite &= strategy == Strategy::Finite;
+  if (strategy != Strategy::Reset)
+    directive.resets.clear();
+}
+
 } // namespace
 
 Result<ChannelChoice> parseChannelChoice(std::string_view argument) {
@@ -65,7 +76,11 @@ Result<Wishes> wishesOf(const Program &program, Plan plan, const Request &reques
   wishes.plan.resize(program.configurations.size());
   wishes.chosen.resize(program.configurations.size());
   for (Directives &directives : wishes.plan) {
-    directives.strategy = request.strategy.value_or(directives.strategy);
+    const Strategy strategy = request.strategy.value_or(directives.strategy);
+    if (std::exchange(directives.strategy, strategy) != strategy && request.replaces)
+      for (ChainDirective &chain : llvm::make_second_range(directives.chains))
+        if (!chain.strategy)
+          limitTo(strategy, chain);
     directives.wait = request.wait.value_or(directives.wait);
   }
   for (const ChannelChoice &choice : request.channels) {
@@ -74,7 +89,9 @@ Result<Wishes> wishesOf(const Program &program, Plan plan, const Request &reques
          llvm::zip(program.configurations, wishes.plan, wishes.chosen)) {
       const std::vector<ChannelId> channels = channelsOf(configuration, choice.key);
       for (const ChannelId channel : channels)
-        directives.chains[channel].strategy = choice.strategy;
+        if (ChainDirective &chain = directives.chains[channel];
+            std::exchange(chain.strategy, choice.strategy) != choice.strategy)
+          limitTo(choice.strategy, chain);
       if (!channels.empty())
         chosen.insert(channels.front());
       found |= !channels.empty();

@@ -23,6 +23,9 @@ struct Request {
   std::optional<WaitKind> wait;
   /// Accept a result that is right only in the first dispatch after loading, if there is no other.
   bool singleDispatch = false;
+  /// If `strategy` is not the file's, it takes the place of the file's remedies instead of adding
+  /// to them. The choice for a channel always does.
+  bool replaces = false;
 };
 
 /// Reads "KEY=STRATEGY".

@@ -78,14 +78,14 @@ bool isSetUp(const StaticChains &statics, ChannelId channel) {
           ((control && control->channel == channel) || (other && other->tile == channel.tile)))
         return true;
     }
-  return false;
+  return statics.surroundings.settings.contains(channel.tile);
 }
 
 } // namespace
 
 std::optional<ChannelId> placeInOtherBank(const StaticChains &statics, ChannelId channel) {
-  if (channel.tile.kind() != TileKind::Memtile || staysInTile(statics, channel) ||
-      isSetUp(statics, channel))
+  if (channel.tile.kind() != TileKind::Memtile || statics.steered.contains(channel) ||
+      staysInTile(statics, channel) || isSetUp(statics, channel))
     return std::nullopt;
   const bool needsNeighbours = usesNeighbours(statics.chains.at(channel), channel.tile);
   const int channels = resourcesOf(TileKind::Memtile).channelsPerDirection;
@@ -119,15 +119,21 @@ void moveChannel(StaticChains &statics, ChannelId from, ChannelId to) {
 
 std::map<ChannelId, ChannelId> reshape(StaticChains &statics, const Directives &directives,
                                        Problems &problems) {
+  const auto ignore = [&](ChannelId channel, std::string message) {
+    problems.push_back({problem::remedyIgnored,
+                        std::move(message),
+                        directives.chains.at(channel).location,
+                        {},
+                        channel.tile,
+                        channel});
+  };
   for (const auto &[channel, directive] : directives.chains) {
-    if (const auto pinned = statics.pinned.find(channel);
-        pinned != statics.pinned.end() && directive.isActive())
-      problems.push_back({problem::remedyIgnored,
-                          text("the chain of {0} stays as written: {1}", channel, pinned->second),
-                          directive.location,
-                          {},
-                          channel.tile,
-                          channel});
+    if (statics.pinned.contains(channel) && directive.isActive())
+      ignore(channel, statics.whyPinned(channel));
+    else if (directive.fold && !statics.isRestatable(channel))
+      ignore(channel,
+             text("the chain of {0} is not folded: the sequence writes or starts single BDs of it",
+                  channel));
   }
   // A reset names a place in the chain as written.
   for (const ChannelId channel : longestFirst(statics))
@@ -143,12 +149,7 @@ std::map<ChannelId, ChannelId> reshape(StaticChains &statics, const Directives &
       moveChannel(statics, channel, *place);
       moves[channel] = *place;
     } else {
-      problems.push_back({problem::remedyIgnored,
-                          text("no channel of another bank can take over from {0}", channel),
-                          directive.location,
-                          {},
-                          channel.tile,
-                          channel});
+      ignore(channel, text("no channel of another bank can take over from {0}", channel));
     }
   }
   return moves;

@@ -6,14 +6,15 @@
 #include "engine/binary/Txn.h"
 #include "engine/fit/Expand.h"
 #include "engine/fit/ProblemKinds.h"
+#include "engine/fit/Proof.h"
 #include "engine/fit/Proposal.h"
+#include "engine/fit/StaticChains.h"
 #include "engine/sim/Simulator.h"
 #include "engine/target/Text.h"
 
 #include <llvm/ADT/STLExtras.h>
 
 #include <algorithm>
-#include <future>
 
 namespace sluice::fit {
 namespace {
@@ -41,13 +42,24 @@ int countMarks(const Plan &plan) {
 }
 
 struct Candidate {
-  Solution solution;
-  /// Of one dispatch.
+  Plan plan;
+  bool timed = false;
   Cycles time = never;
 
   /// Of two that are as fast, the one that changes less is better.
-  [[nodiscard]] auto rank() const { return std::pair(time, countMarks(solution.plan)); }
+  [[nodiscard]] auto rank() const {
+    return std::tuple(!timed, time, drivesChains(plan), countMarks(plan));
+  }
 };
+
+/// Of one dispatch.
+Cycles timeOf(const Program &program, const sim::Settings &settings) {
+  if (!program.sequence || verdictOf(program.problems) < Verdict::Undecided)
+    return never;
+  const sim::Trace trace = sim::simulate(program, settings);
+  const bool finished = !trace.dispatches.empty() && trace.dispatches.front().ended != never;
+  return finished ? trace.dispatches.front().ended - trace.dispatches.front().began : never;
+}
 
 /// One search for given wishes. Its failure lists all that was wrong with the best candidate.
 class Attempt {
@@ -65,8 +77,8 @@ public:
   [[nodiscard]] bool isHopeless() const { return m_program.sequence && m_trips.dispatches == 0; }
 
 private:
-  [[nodiscard]] Outcome<std::vector<Plan>> proposals() const;
-  [[nodiscard]] std::vector<Candidate> candidatesOf(std::span<const Plan> plans) const;
+  [[nodiscard]] Outcome<std::vector<Candidate>> proposals() const;
+  Solution takeBest(std::vector<Candidate> &candidates) const;
   Outcome<void> verify(Solution &solution);
   Problems objectionsAmong(Problems problems);
   Problems objectionsTo(const Program &result, const sim::Settings &settings);
@@ -92,52 +104,56 @@ Problems Attempt::objectionsAmong(Problems problems) {
   return problems;
 }
 
-Attempt::Outcome<std::vector<Plan>> Attempt::proposals() const {
-  std::vector<Plan> plans;
+Attempt::Outcome<std::vector<Candidate>> Attempt::proposals() const {
+  std::vector<Candidate> candidates;
   Problems refusals;
   for (const Means means : automaticMeans) {
     if (Result<Plan> plan = propose(m_program, m_wishes, m_trips, means); !plan)
       refusals.push_back(plan.error());
-    else if (!llvm::is_contained(plans, *plan))
-      plans.push_back(std::move(*plan));
+    else if (std::ranges::count(candidates, *plan, &Candidate::plan) == 0)
+      candidates.push_back({std::move(*plan)});
   }
-  if (plans.empty())
+  if (candidates.empty())
     return tl::unexpected(Problems{refusals.front()});
-  return plans;
+  return candidates;
 }
 
-/// Expands the plans side by side, and times them if there is a choice.
-std::vector<Candidate> Attempt::candidatesOf(std::span<const Plan> plans) const {
-  std::vector<std::future<Candidate>> futures;
-  for (const Plan &plan : plans)
-    futures.push_back(std::async(std::launch::async, [&] {
-      Candidate candidate{{plan, expand(m_program, plan, m_settings)}};
-      if (plans.size() > 1) {
-        const sim::Trace trace = sim::simulate(candidate.solution.program, m_settings);
-        if (!trace.dispatches.empty() && trace.dispatches.front().ended != never)
-          candidate.time = trace.dispatches.front().ended - trace.dispatches.front().began;
-      }
-      return candidate;
-    }));
-  std::vector<Candidate> candidates;
-  candidates.reserve(futures.size());
-  for (std::future<Candidate> &future : futures)
-    candidates.push_back(future.get());
-  return candidates;
+/// The fastest of the plans, which it takes out of them.
+Solution Attempt::takeBest(std::vector<Candidate> &candidates) const {
+  const auto expanded = [&](const Candidate &candidate) {
+    return expand(m_program, candidate.plan, m_settings, {.trips = &m_trips});
+  };
+  const auto best = [&] { return std::ranges::min_element(candidates, {}, &Candidate::rank); };
+  // One result is held at a time, since each can take hundreds of megabytes.
+  std::optional<Program> result;
+  for (Candidate &candidate : candidates) {
+    if (candidates.size() == 1 || std::exchange(candidate.timed, true))
+      continue;
+    Program program = expanded(candidate);
+    candidate.time = timeOf(program, m_settings);
+    if (&*best() == &candidate)
+      result = std::move(program);
+  }
+  const auto chosen = best();
+  Solution solution{chosen->plan, result ? std::move(*result) : expanded(*chosen)};
+  candidates.erase(chosen);
+  return solution;
 }
 
 /// A result need not be safer in later dispatches than the original is, except where a remedy
 /// helps.
 Problems Attempt::objectionsTo(const Program &result, const sim::Settings &settings) {
+  analysis::Report first = analysis::check(result, m_settings).report;
+  if (first.repeatable || settings.dispatches == 1)
+    return objectionsAmong(std::move(first.problems));
   Problems found = objectionsAmong(analysis::check(result, settings).report.problems);
-  if (found.empty() || settings.dispatches == 1 ||
-      std::ranges::any_of(found, isRemediable, &Problem::kind))
+  if (found.empty() || std::ranges::any_of(found, isRemediable, &Problem::kind))
     return found;
   const Problems own = analysis::check(m_reference, settings).report.problems;
   const bool inherited = std::ranges::all_of(found, [&](const Problem &each) {
     return std::ranges::count(own, each.kind, &Problem::kind) > 0;
   });
-  return inherited ? objectionsAmong(analysis::check(result, m_settings).report.problems) : found;
+  return inherited ? objectionsAmong(std::move(first.problems)) : found;
 }
 
 Attempt::Outcome<void> Attempt::verify(Solution &solution) {
@@ -154,15 +170,20 @@ Attempt::Outcome<void> Attempt::verify(Solution &solution) {
     Problems located = objectionsTo(solution.program, settings);
     return tl::unexpected(located.empty() ? std::move(found) : std::move(located));
   }
-  if (!m_program.sequence)
-    return {};
   using enum analysis::DataComparison::Result;
   const analysis::DataComparison data = analysis::compareData(m_reference, *decoded, settings);
   if (data.result == Different)
     return tl::unexpected(Problems{
         {problem::cannotFit, "the result would move other data: " + data.detail, data.inFirst}});
-  if (data.result == Undecided)
-    solution.uncompared = data.detail;
+  if (data.result == Same)
+    return {};
+  if (const Result<void> proof = proveSameTransfers(m_program, solution.plan, m_settings); !proof)
+    return tl::unexpected(
+        Problems{{problem::cannotFit,
+                  "the result cannot be shown to move the same data: " + proof.error().message,
+                  proof.error().location,
+                  {{data.detail, data.inFirst}}}});
+  solution.uncompared = data.detail;
   return {};
 }
 
@@ -173,23 +194,22 @@ Attempt::Outcome<Solution> Attempt::run() {
       return tl::unexpected(Problems{trips.error()});
     m_trips = std::move(*trips);
   }
-  const Outcome<std::vector<Plan>> plans = proposals();
-  if (!plans)
-    return tl::unexpected(plans.error());
+  Outcome<std::vector<Candidate>> candidates = proposals();
+  if (!candidates)
+    return tl::unexpected(candidates.error());
 
-  // Nothing is faster than a design that runs as it does on unlimited IDs, so that is tried alone.
-  const std::size_t waitless = drivesChains(plans->front()) ? 0 : 1;
   std::optional<Problems> firstObjections;
-  for (const auto group : {std::span(*plans).first(waitless), std::span(*plans).subspan(waitless)})
-    for (std::vector<Candidate> left = candidatesOf(group);
-         !left.empty() && !m_settings.stop.stop_requested();) {
-      const auto best = std::ranges::min_element(left, {}, &Candidate::rank);
-      const Outcome<void> verified = verify(best->solution);
-      if (verified)
-        return std::move(best->solution);
-      firstObjections = firstObjections.value_or(verified.error());
-      left.erase(best);
-    }
+  while (!candidates->empty() && !m_settings.stop.stop_requested()) {
+    Solution solution = takeBest(*candidates);
+    Outcome<void> verified = verify(solution);
+    if (verified)
+      return solution;
+    // A mark that had no effect is the likely reason.
+    for (const Problem &ignored : solution.program.problems)
+      if (ignored.kind == problem::remedyIgnored)
+        verified.error().front().notes.push_back({ignored.message, ignored.location});
+    firstObjections = firstObjections.value_or(verified.error());
+  }
   return tl::unexpected(firstObjections.value_or(Problems{{problem::cancelled, "cancelled"}}));
 }
 
@@ -223,22 +243,32 @@ Problem refusalOf(Problem cause, bool hopeless, const Program &program, const Pl
                   const sim::Settings &settings) {
   if (cause.kind == problem::cancelled || cause.kind == problem::inputTooLarge)
     return cause;
-  if (hopeless) {
+  if (std::ranges::any_of(program.problems, [&](const Problem &own) {
+        return own.kind == cause.kind && own.location == cause.location;
+      })) {
+    cause.message = "no remedy changes a value that the file writes as it is: " + cause.message;
+  } else if (hopeless) {
     const Program unlimited = withUnlimitedIds(program, plan);
     for (const Problem &own : analysis::check(unlimited, settings).report.problems)
       if (own.kind.verdict == Verdict::Deadlock || own.kind.verdict == Verdict::Undecided) {
         cause = own;
-        cause.message = "the design does not finish even on unlimited BD IDs: " + own.message;
+        cause.message =
+            (own.isError() ? "the design does not finish even on unlimited BD IDs: "
+                           : "no wait can be placed where the simulation cannot finish: ") +
+            own.message;
         break;
       }
   } else if (cause.kind == problem::cannotRearm) {
     cause.message +=
         "; if one dispatch after each load is enough, allow a single dispatch (--single-dispatch)";
   }
-  // A mark that had no effect is the likely reason.
-  for (const Problem &ignored : expand(program, plan, settings).problems)
-    if (ignored.kind == problem::remedyIgnored)
-      cause.notes.push_back({ignored.message, ignored.location});
+  for (const auto &[index, directives] : llvm::enumerate(plan)) {
+    const StaticChains statics(program, static_cast<int>(index), directives);
+    for (const ChannelId channel : llvm::make_first_range(statics.pinned))
+      if (channel.tile == cause.tile &&
+          std::ranges::count(cause.notes, statics.whyPinned(channel), &Note::message) == 0)
+        cause.notes.push_back({statics.whyPinned(channel)});
+  }
   cause.kind = problem::cannotFit;
   return cause;
 }
@@ -276,7 +306,7 @@ Result<Solution> search(const Program &program, const Plan &plan, const Request 
 bool isRemediable(ProblemKind kind) {
   using namespace problem;
   return llvm::is_contained({bdExhausted, fieldOverLimit, queueOverflow, liveBdRewritten, bdIdClash,
-                             wrongBank, outputNotAwaited, cannotRearm},
+                             wrongBank, outputNotAwaited, staleToken, cannotRearm},
                             kind);
 }
 

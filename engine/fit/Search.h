@@ -12,7 +12,8 @@ struct Solution {
   Plan plan;
   /// What expand() makes of it.
   Program program;
-  /// Why the data could not be compared, as with cores whose code is not visible.
+  /// Why the data could not be compared, as with cores whose code is not visible. The transfers
+  /// were then proven to be the same instead.
   std::optional<std::string> uncompared;
 };
 

@@ -40,13 +40,11 @@ void adviseOn(const StaticChains &statics, ChannelId channel, std::vector<std::s
                                  std::ssize(statics.usableIds(bankOf(channel))) / sharers);
   if (length <= room || room < 1)
     return;
-  const auto depth =
-      static_cast<int>(std::ranges::count_if(statics.rest.buffers, [&](const Buffer &buffer) {
-        return std::ranges::any_of(links, [&](const Link &link) {
-          return link.bd.memory == buffer.tile && link.bd.address >= buffer.address &&
-                 link.bd.address < buffer.address + buffer.size;
-        });
-      }));
+  std::set<std::size_t> buffers;
+  for (const Link &link : links)
+    if (const std::optional<std::size_t> buffer = statics.bufferAt(link.bd.memory, link.bd.address))
+      buffers.insert(*buffer);
+  const auto depth = static_cast<int>(buffers.size());
   const std::string name = nameOf(statics.rest, channel);
   const std::size_t before = advice.size();
   if (depth > 0 && length % depth == 0) {
@@ -81,6 +79,7 @@ struct Subjects {
   std::vector<std::string> moved;
   std::vector<std::string> finite;
   std::vector<std::string> mended;
+  std::vector<std::string> restored;
   std::int64_t resets = 0;
 
   [[nodiscard]] std::string title() const {
@@ -97,9 +96,31 @@ struct Subjects {
     if (resets > 0)
       parts.push_back("insert " + plural(resets, "BD-ID reset"));
     add("pace the tasks of {0}", mended, "tile");
+    if (parts.empty())
+      add("take the remedies off {0}", restored, "chain");
     return parts.empty() ? "Change nothing" : capitalised(llvm::join(parts, ", "));
   }
 };
+
+void describeRemovals(const Configuration &configuration, const Directives &before,
+                      const Directives &after, Subjects &subjects, Summary &summary) {
+  for (const auto &[channel, was] : before.chains) {
+    const ChainDirective now = after.of(channel);
+    const std::size_t changes = summary.changes.size();
+    const auto add = [&](bool removed, const char *pattern) {
+      if (removed)
+        summary.changes.push_back(text(pattern, fullNameOf(configuration, channel)));
+    };
+    add(was.fold && !now.fold, "No longer folds {0}.");
+    add(was.otherBank && !now.otherBank, "No longer moves {0} to the other bank.");
+    add(was.finite && !now.finite, "No longer makes {0} finite.");
+    add(!was.resets.empty() && now.resets.empty(), "Deletes the resets of {0}.");
+    if (summary.changes.size() > changes) {
+      subjects.restored.push_back(nameOf(configuration, channel));
+      summary.banks.insert(bankOf(channel));
+    }
+  }
+}
 
 void describeChains(const StaticChains &written, const Directives &before, const Directives &after,
                     Subjects &subjects, Summary &summary) {
@@ -107,8 +128,7 @@ void describeChains(const StaticChains &written, const Directives &before, const
   Problems ignored;
   const std::map<ChannelId, ChannelId> moves = reshape(reshaped, after, ignored);
   for (const auto &[channel, now] : after.chains) {
-    const ChainDirective was =
-        before.chains.contains(channel) ? before.chains.at(channel) : ChainDirective{};
+    const ChainDirective was = before.of(channel);
     if (!written.chains.contains(channel))
       continue;
     const std::size_t changes = summary.changes.size();
@@ -135,8 +155,10 @@ void describeChains(const StaticChains &written, const Directives &before, const
       subjects.resets += added;
       summary.changes.push_back(text("Inserts {0} into {1}.", plural(added, "reset"), fullName));
     }
-    if (summary.changes.size() > changes)
+    if (summary.changes.size() > changes) {
       adviseOn(written, channel, summary.advice);
+      summary.banks.insert(bankOf(channel));
+    }
   }
 }
 
@@ -144,6 +166,9 @@ void describeTasks(const Directives &before, const Directives &after, Subjects &
                    Summary &summary) {
   for (const auto &[tile, now] : after.tasks) {
     const TaskDirective was = before.tasks.contains(tile) ? before.tasks.at(tile) : TaskDirective{};
+    if (now.mend != was.mend || now.fold != was.fold)
+      summary.banks.insert(
+          {bankOf({tile, Direction::S2MM, 0}), bankOf({tile, Direction::S2MM, 1})});
     if (now.mend && !was.mend) {
       subjects.mended.push_back(toString(tile));
       summary.changes.push_back(
@@ -169,6 +194,7 @@ Summary summarise(const Program &program, const Plan &before, const Plan &after)
   Subjects subjects;
   for (const auto &[index, now] : llvm::enumerate(after)) {
     const Directives was = index < before.size() ? before[index] : Directives{};
+    describeRemovals(program.configurations[index], was, now, subjects, summary);
     describeChains(StaticChains(program, static_cast<int>(index), now), was, now, subjects,
                    summary);
     describeTasks(was, now, subjects, summary);

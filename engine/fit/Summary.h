@@ -3,15 +3,19 @@
 #include "engine/fit/Directives.h"
 #include "engine/program/Program.h"
 
+#include <set>
+
 namespace sluice::fit {
 
-/// What a plan adds to a file's own directives, in words.
+/// How a plan differs from a file's own directives, in words.
 struct Summary {
   std::string title;
-  /// One sentence for each change. Empty if the plan adds no remedy.
+  /// One sentence for each change. Empty if the remedies are the same.
   std::vector<std::string> changes;
   /// What to change in the IRON program instead, one sentence each.
   std::vector<std::string> advice;
+  /// Those whose chains or tasks change.
+  std::set<BankId> banks;
 };
 
 /// `program` is not expanded.

@@ -14,6 +14,11 @@ struct Trip {
   std::optional<std::int64_t> steadyRuns;
   /// Of each of the first dispatches, for messages.
   std::vector<std::int64_t> runsByDispatch;
+  /// How far each task gets in the first dispatch, the static ones first.
+  std::vector<std::int64_t> runsByTask;
+  /// In each later dispatch the sequence's tasks get as far, and those from before the dispatch as
+  /// far as the static ones did.
+  bool tasksRepeat = true;
   /// When it first moves a word.
   Cycles start = never;
 };
@@ -23,9 +28,11 @@ struct Trips {
   std::vector<std::map<ChannelId, Trip>> channels;
   /// How many dispatches finished, of those that were tried.
   int dispatches = 0;
-  /// A lock was taken to be always free, since its core's code is not visible, or the run met
-  /// something that is not modelled.
-  bool guessed = false;
+  /// The tiles that streams and locks connect with a lock which was taken to be always free, since
+  /// a core's code is not visible. Each has the tile of such a lock.
+  std::map<TileId, TileId> guessed;
+  /// What the run met that is not modelled.
+  std::optional<Problem> unmodelled;
 };
 
 /// The dispatches that show a design's steady state.

@@ -158,7 +158,8 @@ Access Generator::anyAccess(int mostPieces) {
       std::min(wordsPerBd, m_largestObject) * m_longestChain / (m_objects * m_object), 1,
       mostPieces));
   const int pieces =
-      std::min(mostPieces, 4 * spreadUpTo(std::max(mostPieces / 4, 1)) + upTo(4) - 1);
+      oneIn(40) ? mostPieces
+                : std::min(mostPieces, 4 * spreadUpTo(std::max(mostPieces / 4, 1)) + upTo(4) - 1);
   Access access;
   switch (upTo(6)) {
   case 1:
@@ -340,7 +341,7 @@ void Generator::addPipeline(int column, bool mayUseCores) {
   const bool loops = !mayUseCores && oneIn(3);
   const bool adds = usesCores && oneIn(3);
   const bool broadcasts = usesCores && !adds && oneIn(3);
-  const int branches = adds ? 2 : usesCores && !broadcasts ? upTo(3) : 1;
+  const int branches = adds ? 1 + upTo(2) : usesCores && !broadcasts ? upTo(3) : 1;
   const int batches = upTo(3);
   m_object = std::min(std::array{32, 64, 256, 4096}[upTo(adds ? 2 : 4) - 1], m_largestObject);
   m_objects = upTo(6);
@@ -350,11 +351,13 @@ void Generator::addPipeline(int column, bool mayUseCores) {
   std::vector<ChannelId> streams = addBranches(source, branches, loops);
   if (broadcasts)
     streams.resize(1 + upTo(2), streams.front());
-  if (adds)
-    streams = {addAdder(streams[0], streams[1], {column, 2})};
-  else if (usesCores || loops)
-    for (auto [index, stream] : llvm::enumerate(streams))
-      stream = addRelay(stream, {column, loops ? 1 : 2 + static_cast<int>(index)}, oneIn(4));
+  if (adds) {
+    const ChannelId addend = streams.back();
+    streams.pop_back();
+    streams.front() = addAdder(streams.front(), addend, {column, 2});
+  }
+  for (int index = adds; (usesCores || loops) && index < std::ssize(streams); ++index)
+    streams[index] = addRelay(streams[index], {column, loops ? 1 : 2 + index}, oneIn(4));
   if (streams.size() > 1 || (usesCores && oneIn(2)))
     streams = {addJoin(column, streams)};
   const ChannelId sink = take({column, 0}, Direction::S2MM);

@@ -3,8 +3,7 @@
 #include "engine/fit/ProblemKinds.h"
 #include "engine/sim/Simulator.h"
 #include "engine/target/Text.h"
-#include "tests/fit/Trial.h"
-#include "tests/support/Support.h"
+#include "tests/fit/Relay.h"
 
 #include <QTest>
 
@@ -30,116 +29,7 @@ std::string fiveBlocks() {
                   "%out[0, 0, 0, 0][1, 1, 1, 2544]", "%out[0, 0, 0, 0][1, 1, 1, 2120]");
 }
 
-std::string withAll(const std::string &ir, const std::string &from, const std::string &to) {
-  return QByteArray::fromStdString(ir).replace(from.c_str(), to.c_str()).toStdString();
-}
-
-std::string withResetAt(const std::string &ir, const std::string &label,
-                        const std::string &channel = "MM2S, 0") {
-  return replaced(ir, label + ":\n",
-                  label + ":\n      sluice.bd_id_reset(%mem, " + channel + ")\n");
-}
-
-/// One BD of a ring that reads a buffer of 64 words.
-struct Read {
-  int offset;
-  int length;
-  std::string dimensions;
-};
-
-/// Host words pass through one buffer of a memtile or core tile, which a ring reads.
-std::string relay(int row, const std::vector<Read> &reads, const std::string &sequence,
-                  int inputWords, int outputWords, int bufferWords = 64) {
-  std::string ring;
-  for (int index = 0; index < std::ssize(reads); ++index)
-    ring += text("  ^read{0}:\n{1}    aie.dma_bd(%buffer : memref<{2}xi32>, {3}, {4}{5})\n{6}    "
-                 "aie.next_bd ^read{7}\n",
-                 index, index == 0 ? "    aie.use_lock(%full, AcquireGreaterEqual, 1)\n" : "",
-                 bufferWords, reads[index].offset, reads[index].length, reads[index].dimensions,
-                 index + 1 == std::ssize(reads) ? "    aie.use_lock(%free, Release, 1)\n" : "",
-                 (index + 1) % reads.size());
-  const std::string ir = text(R"(aie.device(npu1_1col) {{
-  %shim = aie.tile(0, 0)
-  %mem = aie.tile(0, {0})
-  %buffer = aie.buffer(%mem) : memref<{6}xi32>
-  %free = aie.lock(%mem) {{init = 1 : i32}
-  %full = aie.lock(%mem) {{init = 0 : i32}
-  aie.flow(%shim, DMA : 0, %mem, DMA : 0)
-  aie.flow(%mem, DMA : 0, %shim, DMA : 0)
-  aie.shim_dma_allocation @in(%shim, MM2S, 0)
-  aie.shim_dma_allocation @out(%shim, S2MM, 0)
-  aie.{1}(%mem) {{
-    %fill = aie.dma_start(S2MM, 0, ^fill, ^second)
-  ^fill:
-    aie.use_lock(%free, AcquireGreaterEqual, 1)
-    aie.dma_bd(%buffer : memref<{6}xi32>, 0, {6})
-    aie.use_lock(%full, Release, 1)
-    aie.next_bd ^fill
-  ^second:
-    %read = aie.dma_start(MM2S, 0, ^read0, ^end)
-{2}  ^end:
-    aie.end
-  }
-  aie.runtime_sequence(%in: memref<{3}xi32>, %out: memref<{4}xi32>) {{
-{5}  }
-}
-)",
-                              row, row == 1 ? "memtile_dma" : "mem", ring, inputWords, outputWords,
-                              sequence, bufferWords);
-  return withAll(withAll(ir, "$in", text("memref<{0}xi32>", inputWords)), "$out",
-                 text("memref<{0}xi32>", outputWords));
-}
-
-std::string copy(const std::string &argument, int id, int offset, const std::string &sizes,
-                 const std::string &strides = "0, 0, 0, 1") {
-  return text("    aiex.npu.dma_memcpy_nd(%{0}[0, 0, 0, {1}][{2}][{3}]) {{id = {4} : i64, metadata "
-              "= @{0}} : ${0}\n",
-              argument, offset, sizes, strides, id);
-}
-
-std::string linear(const std::string &argument, int id, int offset, int words) {
-  return copy(argument, id, offset, text("1, 1, 1, {0}", words));
-}
-
-const std::string awaitOutput = "    aiex.npu.dma_wait {symbol = @out}\n";
-
-std::string wholeTransfers(int inputWords, int outputWords) {
-  return linear("in", 0, 0, inputWords) + linear("out", 1, 0, outputWords) + awaitOutput;
-}
-
-/// Slices of eight words that follow no pattern.
-std::vector<Read> scattered(int count) {
-  std::vector<Read> reads;
-  reads.reserve(count);
-  for (int index = 0; index < count; ++index)
-    reads.push_back({index * index * 7 % 53, index % 2 == 0 ? 7 : 9});
-  return reads;
-}
-
-int peakOf(const document::Snapshot &snapshot, BankId bank) {
-  const auto use = std::ranges::find(snapshot.report.banks, bank, &analysis::BankUse::bank);
-  return use == snapshot.report.banks.end() ? 0 : use->peak;
-}
-
-template <typename Action>
-std::int64_t countOf(const document::Snapshot &snapshot) {
-  return std::ranges::count_if(*snapshot.program.sequence, [](const Command &command) {
-    return std::holds_alternative<Action>(command.action);
-  });
-}
-
-constexpr BankId evenBank{{0, 1}, Bank::Even};
-
 } // namespace
-
-/// Fails the test unless the remedy exists, completes, and its binaries do what the original means.
-#define VERIFY_REMEDY(remedy, original, dispatches)                                                \
-  do {                                                                                             \
-    VERIFY_OK(remedy);                                                                             \
-    VERIFY_VERDICT((remedy)->result, Verdict::Completes);                                          \
-    const auto fault = faultOf(*(remedy)->result, *(original), dispatches, 3);                     \
-    QVERIFY2(!fault, fault.value_or("").c_str());                                                  \
-  } while (false)
 
 class RemedyTest : public QObject {
   Q_OBJECT
@@ -343,6 +233,16 @@ private slots:
             replaced(original->source.bytes, "aie.tile(0, 0)", "aie.tile(0, 0) {sluice.mend}"));
   }
 
+  void awaitsAnOutputThatTheSequenceForgot() {
+    const std::string sequence =
+        linear("in", 0, 0, 128) + linear("out", 1, 0, 64) + linear("out", 2, 64, 64) + awaitOutput;
+    const SnapshotPtr original = checkText(relay(1, {{0, 64}}, sequence, 128, 128));
+    VERIFY_VERDICT(original, Verdict::Hazard);
+    const SnapshotPtr meant = checkText(relay(1, {{0, 64}}, sequence + awaitOutput, 128, 128));
+    const auto remedy = fitDesign(*original);
+    VERIFY_REMEDY(remedy, meant, 3);
+  }
+
   void rearmsRingsThatEndInMidLap() {
     const SnapshotPtr original =
         checkText(withAll(fiveBlocks(), "memref<2544xi32>", "memref<2120xi32>"));
@@ -443,6 +343,53 @@ private slots:
     QCOMPARE(again->result->source.bytes, expected);
   }
 
+  void switchesFromOneRemedyToAnother_data() {
+    QTest::addColumn<std::string>("name");
+    QTest::newRow("chain") << std::string("replay");
+    QTest::newRow("circular copy") << std::string("iree_replay");
+  }
+
+  void switchesFromOneRemedyToAnother() {
+    QFETCH(std::string, name);
+    const SnapshotPtr original = checkExample(name);
+    SnapshotPtr current = original;
+    for (const Strategy strategy :
+         {Strategy::Finite, Strategy::Fold, Strategy::Finite, Strategy::Reset, Strategy::Fold}) {
+      const auto switched = fitDesign(*current, {.strategy = strategy});
+      const auto direct = fitDesign(*original, {.strategy = strategy});
+      VERIFY_REMEDY(switched, original, 1);
+      VERIFY_OK(direct);
+      current = switched->result;
+      QCOMPARE(current->txnBytes, direct->result->txnBytes);
+      QCOMPARE(switched->figures.peakIds, direct->figures.peakIds);
+      QCOMPARE(lineOf(current->source.bytes, "sluice.bd_id_reset") > 0,
+               strategy == Strategy::Reset);
+      QCOMPARE(lineOf(current->source.bytes, "sluice.finite") > 0, strategy == Strategy::Finite);
+      QVERIFY(fitDesign(*current, {.strategy = strategy})->changes.empty());
+    }
+  }
+
+  void switchesTheRemedyOfOneChannel() {
+    const SnapshotPtr original = checkExample("replay");
+    const auto cut = fitDesign(*original, {.channels = {{"read0", Strategy::Reset}}});
+    VERIFY_OK(cut);
+    const auto folded = fitDesign(*cut->result, {.channels = {{"read0", Strategy::Fold}}});
+    const auto direct = fitDesign(*original, {.channels = {{"read0", Strategy::Fold}}});
+    VERIFY_OK(folded);
+    VERIFY_OK(direct);
+    QCOMPARE(folded->changes.front(), "Deletes the resets of read0 on memtile (0,1) MM2S 0.");
+    QCOMPARE(folded->result->source.bytes,
+             replaced(direct->result->source.bytes, R"(sluice.fold, sluice.strategy = "fold")",
+                      R"(sluice.strategy = "fold", sluice.fold)"));
+  }
+
+  void showsThePeakOfTheRepairedBank() {
+    const auto remedy = fitDesign(*checkExample("iree_replay"), {.strategy = Strategy::Fold});
+    VERIFY_OK(remedy);
+    QCOMPARE(std::pair(remedy->before.peakIds, remedy->before.idLimit), std::pair(34, 24));
+    QCOMPARE(std::pair(remedy->figures.peakIds, remedy->figures.idLimit), std::pair(6, 24));
+  }
+
   void listsRemediesCheapestFirst() {
     const SnapshotPtr original =
         document::analyse({"it's here/replay.mlir", exampleText("replay")});
@@ -513,7 +460,9 @@ private slots:
     QVERIFY(!refused);
     QVERIFY2(refused.error().message.find("rest on a guess") != std::string::npos,
              refused.error().message.c_str());
-    VERIFY_OK(fitDesign(*original, {.strategy = Strategy::Fold}));
+    const auto folded = fitDesign(*original, {.strategy = Strategy::Fold});
+    VERIFY_OK(folded);
+    QVERIFY(folded->changes.back().starts_with("Every channel is proven to move the same words"));
   }
 
   void refusesAnUnknownChannel() {

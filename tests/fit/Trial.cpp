@@ -2,6 +2,9 @@
 
 #include "engine/binary/Import.h"
 #include "engine/document/Export.h"
+#include "engine/document/Parsed.h"
+#include "engine/fit/Proof.h"
+#include "engine/passes/Lower.h"
 #include "engine/sim/Simulator.h"
 #include "engine/target/Text.h"
 #include "tests/reference/Reference.h"
@@ -28,9 +31,17 @@ Result<Program> exportedProgram(const document::Snapshot &snapshot) {
   });
 }
 
+Result<void> proofOf(const document::Snapshot &fitted) {
+  const Result<ir::Source> parsed = parse(fitted, document::Purpose::Lowering);
+  return parsed.and_then([](const ir::Source &source) { return passes::lower(*source.module, {}); })
+      .and_then([](const passes::Lowered &lowered) {
+        return fit::proveSameTransfers(lowered.program, lowered.directives);
+      });
+}
+
 std::optional<std::string> faultOf(const document::Snapshot &fitted,
                                    const document::Snapshot &original, int dispatches,
-                                   int timings) {
+                                   std::uint32_t timings, std::uint32_t firstTiming) {
   const Result<Program> program = exportedProgram(fitted);
   if (!program)
     return program.error().message;
@@ -49,15 +60,16 @@ std::optional<std::string> faultOf(const document::Snapshot &fitted,
   const sim::Trace expected = sim::simulate(original.program, settings);
   if (expected.outcome != sim::Outcome::Finished)
     return "the original does not finish";
-  const reference::Run run = reference::tryToBreak(*program, settings, timings);
-  if (run.failure)
-    return run.failure;
-  for (int dispatch = 0; dispatch < dispatches; ++dispatch) {
-    const sim::Memory &wanted = expected.dispatches[dispatch].arguments.at(output);
-    if (llvm::is_contained(wanted.known, 0))
+  for (const sim::Dispatch &dispatch : expected.dispatches)
+    if (llvm::is_contained(dispatch.arguments.at(output).known, 0))
       return "the original leaves part of its output unknown";
-    if (run.outputs.at(dispatch).at(output) != wanted)
-      return text("the output of dispatch {0} differs", dispatch + 1);
+  for (std::uint32_t timing = firstTiming; timing < firstTiming + timings; ++timing) {
+    const reference::Run run = reference::run(*program, settings, timing);
+    if (run.failure)
+      return text("timing {0}: {1}", timing, *run.failure);
+    for (int dispatch = 0; dispatch < dispatches; ++dispatch)
+      if (run.outputs.at(dispatch).at(output) != expected.dispatches[dispatch].arguments.at(output))
+        return text("timing {0}: the output of dispatch {1} differs", timing, dispatch + 1);
   }
   return std::nullopt;
 }

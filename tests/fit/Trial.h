@@ -14,6 +14,10 @@ Result<Program> exportedProgram(const document::Snapshot &snapshot);
 /// timings, and says how their outputs fail to be those of `original` on unlimited IDs. Each
 /// dispatch gets other inputs.
 std::optional<std::string> faultOf(const document::Snapshot &fitted,
-                                   const document::Snapshot &original, int dispatches, int timings);
+                                   const document::Snapshot &original, int dispatches,
+                                   std::uint32_t timings, std::uint32_t firstTiming = 0);
+
+/// The proof without data, of the remedies that the file has.
+Result<void> proofOf(const document::Snapshot &fitted);
 
 } // namespace sluice::test

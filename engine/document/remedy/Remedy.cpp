@@ -75,7 +75,8 @@ Result<std::pair<std::string, bool>> textOf(const Snapshot &snapshot, ir::Source
   const auto set = [&](mlir::Operation *op, llvm::StringRef name, mlir::Attribute value) {
     editor.setAttribute(op, name, value);
   };
-  if (passes::markAsWritten(*parsed.module, repair, set))
+  const auto erase = [&](mlir::Operation *op) { editor.erase(op); };
+  if (passes::markAsWritten(*parsed.module, repair, {set, erase}))
     return std::pair(syntax == parsed.syntax ? ir::applied(snapshot.source.bytes, editor.changes())
                                              : ir::write(*parsed.module, syntax),
                      false);
@@ -103,10 +104,30 @@ std::optional<Problem> obstacleOf(const Snapshot &snapshot) {
     if (found.isError() && !hasRemedies(found) &&
         (!hopeful || found.kind.verdict == Verdict::DoesNotFit)) {
       found.message = "no remedy mends this: " + found.message;
+      found.notes.push_back(
+          {text("remedies only restate BDs and pace tasks; this needs a change to "
+                "the design, which docs/problems.md names under {0}",
+                found.kind.code)});
       return found;
     }
   }
   return std::nullopt;
+}
+
+/// Makes both peaks those of the bank that was the fullest among `repaired`.
+void showPeaksOf(const std::set<BankId> &repaired, const Snapshot &original, Remedy &remedy) {
+  const analysis::BankUse *worst = nullptr;
+  for (const analysis::BankUse &use : original.report.banks)
+    if (repaired.contains(use.bank) &&
+        (!worst || use.peak * worst->limit > worst->peak * use.limit))
+      worst = &use;
+  if (!worst)
+    return;
+  const std::vector<analysis::BankUse> &banks = remedy.result->report.banks;
+  const auto now = std::ranges::find(banks, worst->bank, &analysis::BankUse::bank);
+  remedy.before.peakIds = worst->peak;
+  remedy.figures.peakIds = now == banks.end() ? 0 : now->peak;
+  remedy.before.idLimit = remedy.figures.idLimit = worst->limit;
 }
 
 } // namespace
@@ -126,13 +147,19 @@ Result<Remedy> fitDesign(const Snapshot &snapshot, const FitRequest &request,
                 .before = figuresOf(snapshot)};
   Source source = snapshot.source;
   std::optional<Program> verified;
+  std::set<BankId> repaired;
 
-  if (needsRemedy(snapshot) || !request.channels.empty() || request.wait) {
-    Result<ir::Source> parsed = parse(snapshot, Purpose::Editing);
-    if (!parsed)
-      return tl::unexpected(parsed.error());
+  Result<ir::Source> parsed = parse(snapshot, Purpose::Editing);
+  if (!parsed)
+    return tl::unexpected(parsed.error());
+  // A file that fits as it is can only be asking for another remedy than it has.
+  FitRequest own = request;
+  own.replaces = !needsRemedy(snapshot) &&
+                 request.strategy.value_or(fit::Strategy::Auto) != fit::Strategy::Auto &&
+                 passes::hasRemediedChains(*parsed->module);
+  if (needsRemedy(snapshot) || own.replaces || !request.channels.empty() || request.wait) {
     Result<passes::Repair> repair =
-        passes::findRepair(*parsed->module, lowerOptionsOf(snapshot.options, stop), request,
+        passes::findRepair(*parsed->module, lowerOptionsOf(snapshot.options, stop), own,
                            settingsOf(snapshot.options, stop));
     if (!repair)
       return tl::unexpected(repair.error());
@@ -145,12 +172,14 @@ Result<Remedy> fitDesign(const Snapshot &snapshot, const FitRequest &request,
       remedy.title = std::move(summary.title);
       remedy.changes = std::move(summary.changes);
       remedy.advice = std::move(summary.advice);
+      repaired = std::move(summary.banks);
       if (remedy.lowered)
         remedy.changes.emplace_back("Lowers the design to explicit chains, since the file as "
                                     "written has no place for this remedy.");
       if (repair->solution.uncompared)
-        remedy.changes.push_back(
-            text("The data could not be compared: {0}.", *repair->solution.uncompared));
+        remedy.changes.push_back(text("Every channel is proven to move the same words, as the data "
+                                      "could not be compared: {0}.",
+                                      *repair->solution.uncompared));
       verified = std::move(repair->solution.program);
     }
   }
@@ -167,6 +196,7 @@ Result<Remedy> fitDesign(const Snapshot &snapshot, const FitRequest &request,
     return tl::unexpected(std::move(refusal));
   }
   remedy.figures = figuresOf(*remedy.result);
+  showPeaksOf(repaired, snapshot, remedy);
   return remedy;
 }
 

@@ -26,7 +26,8 @@ struct Remedy {
   std::string commandLine;
   /// The repaired document. Its source's bytes are the new text.
   SnapshotPtr result;
-  /// Of the result, and of the original on unlimited IDs.
+  /// Of the result, and of the original on unlimited IDs. Their peaks are those of the repaired
+  /// bank.
   Figures figures;
   Figures before;
   /// The file could not say the remedy as it was, so the new text has explicit chains.

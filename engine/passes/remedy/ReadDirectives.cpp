@@ -74,9 +74,7 @@ Result<fit::Directives> readDirectives(mlir::Operation *device) {
     if (const auto read = readResets(chain, positions[chain.channel], directive.resets); !read)
       return tl::unexpected(read.error());
   }
-  std::erase_if(directives.chains, [](const auto &chain) {
-    return !chain.second.isActive() && !chain.second.strategy;
-  });
+  directives.forgetSilentChains();
   return directives;
 }
 

@@ -45,6 +45,7 @@ struct Marks {
 
   std::vector<Attribute> attributes;
   std::vector<Reset> resets;
+  std::vector<mlir::Operation *> spentResets;
 
   void set(mlir::Operation *op, llvm::StringRef name, mlir::Attribute value) {
     const bool known = llvm::any_of(
@@ -95,10 +96,17 @@ bool Marker::markAll() {
     m_marks.set(m_device, ir::mark::wait, m_builder.getStringAttr(toString(m_after.wait)));
   if (m_after.singleDispatch)
     m_marks.set(m_device, ir::mark::singleDispatch, m_builder.getUnitAttr());
+  std::set<ChannelId> channels;
+  // A lowered fifo leaves the mark of one end on the chains of the other too.
+  for (const StaticTask &chain : m_chains)
+    channels.insert(chain.channel);
+  for (const fit::Directives *directives : {&m_before, &m_after})
+    for (const ChannelId channel : llvm::make_first_range(directives->chains))
+      channels.insert(channel);
   return llvm::all_of(m_after.tasks,
                       [&](const auto &each) { return markTile(each.first, each.second); }) &&
-         llvm::all_of(m_after.chains,
-                      [&](const auto &each) { return markChain(each.first, each.second); });
+         llvm::all_of(channels,
+                      [&](ChannelId channel) { return markChain(channel, m_after.of(channel)); });
 }
 
 bool Marker::markTile(TileId tile, const fit::TaskDirective &directive) {
@@ -121,7 +129,7 @@ bool Marker::markTile(TileId tile, const fit::TaskDirective &directive) {
 }
 
 bool Marker::markChain(ChannelId channel, const fit::ChainDirective &directive) {
-  const fit::ChainDirective before = lookUp(m_before.chains, channel);
+  const fit::ChainDirective before = m_before.of(channel);
   const StaticTask *first = nullptr;
   std::vector<mlir::Block *> bds;
   for (const StaticTask &chain : m_chains) {
@@ -129,6 +137,9 @@ bool Marker::markChain(ChannelId channel, const fit::ChainDirective &directive) 
       continue;
     first = first ? first : &chain;
     llvm::append_range(bds, chain.blocks);
+    for (const auto &[flag, name] : chainMarks)
+      if (!(directive.*flag))
+        m_marks.set(chain.start, name, {});
   }
   if (!first)
     return directive.resets.size() == before.resets.size() && markFifo(channel, directive);
@@ -139,6 +150,9 @@ bool Marker::markChain(ChannelId channel, const fit::ChainDirective &directive) 
   if (directive.strategy != before.strategy)
     m_marks.set(first->start, ir::mark::strategy,
                 m_builder.getStringAttr(toString(*directive.strategy)));
+  if (directive.resets.empty())
+    for (mlir::Block *block : bds)
+      llvm::append_range(m_marks.spentResets, block->getOps<ir::BdIdResetOp>());
   for (const fit::Reset &reset : directive.resets)
     if (!llvm::is_contained(before.resets, reset))
       m_marks.resets.push_back(
@@ -148,7 +162,7 @@ bool Marker::markChain(ChannelId channel, const fit::ChainDirective &directive) 
 
 /// A mark on a fifo or a circular copy reaches all the chains of one end, or of both.
 bool Marker::markFifo(ChannelId channel, const fit::ChainDirective &directive) {
-  const fit::ChainDirective before = lookUp(m_before.chains, channel);
+  const fit::ChainDirective before = m_before.of(channel);
   const SourceLocation origin = lookUp(m_origins, channel);
   mlir::Operation *fifo = nullptr;
   m_device->walk([&](mlir::Operation *op) {
@@ -163,30 +177,38 @@ bool Marker::markFifo(ChannelId channel, const fit::ChainDirective &directive) {
     std::set<Direction> unmarked;
     for (const auto &[other, location] : m_origins)
       if (location == origin)
-        (lookUp(m_after.chains, other).*flag ? marked : unmarked).insert(other.direction);
+        (m_after.of(other).*flag ? marked : unmarked).insert(other.direction);
     if (!fifo || llvm::any_of(marked, [&](Direction end) { return unmarked.contains(end); }))
       return false;
-    const llvm::StringRef end =
-        channel.direction == Direction::MM2S ? ir::mark::producer : ir::mark::consumers;
-    m_marks.set(fifo, name,
-                unmarked.empty() ? mlir::Attribute(m_builder.getUnitAttr())
-                                 : m_builder.getStringAttr(end));
+    mlir::Attribute value;
+    if (unmarked.empty())
+      value = m_builder.getUnitAttr();
+    else if (!marked.empty())
+      value = m_builder.getStringAttr(marked.contains(Direction::MM2S) ? ir::mark::producer
+                                                                       : ir::mark::consumers);
+    m_marks.set(fifo, name, value);
   }
   if (fifo && directive.strategy != before.strategy)
     m_marks.set(fifo, ir::mark::strategy, m_builder.getStringAttr(toString(*directive.strategy)));
   return true;
 }
 
-void setDirectly(mlir::Operation *op, llvm::StringRef name, mlir::Attribute value) {
-  op->setDiscardableAttr(name, value);
+bool markDirectly(mlir::ModuleOp module, const Repair &repair) {
+  return markAsWritten(module, repair,
+                       {[](mlir::Operation *op, llvm::StringRef name, mlir::Attribute value) {
+                          if (value)
+                            op->setDiscardableAttr(name, value);
+                          else
+                            op->removeDiscardableAttr(name);
+                        },
+                        [](mlir::Operation *op) { op->erase(); }});
 }
 
 void registerRemedy(llvm::StringRef name, llvm::StringRef description,
                     std::optional<fit::Strategy> strategy) {
   registerModuleStep(name, description, [strategy](mlir::ModuleOp module, Problems &) {
     return findRepair(module, {}, {.strategy = strategy}, {}).and_then([&](const Repair &repair) {
-      return markAsWritten(module, repair, setDirectly) ? Result<void>()
-                                                        : lowerAndMark(module, {}, repair);
+      return markDirectly(module, repair) ? Result<void>() : lowerAndMark(module, {}, repair);
     });
   });
 }
@@ -207,7 +229,18 @@ Result<Repair> findRepair(mlir::ModuleOp module, const LowerOptions &options,
   return Repair{std::move(lowered->program), std::move(before), std::move(*solution)};
 }
 
-bool markAsWritten(mlir::ModuleOp module, const Repair &repair, SetAttribute set) {
+bool hasRemediedChains(mlir::ModuleOp module) {
+  const auto visit = [](mlir::Operation *op) {
+    const bool remedied =
+        llvm::isa<ir::BdIdResetOp>(op) || llvm::any_of(chainMarks, [&](const auto &mark) {
+          return op->getDiscardableAttr(mark.second) != nullptr;
+        });
+    return remedied ? mlir::WalkResult::interrupt() : mlir::WalkResult::advance();
+  };
+  return module.walk(visit).wasInterrupted();
+}
+
+bool markAsWritten(mlir::ModuleOp module, const Repair &repair, MarkEdits edits) {
   std::map<SourceLocation, mlir::Operation *> devices;
   module.walk<mlir::WalkOrder::PreOrder>([&](mlir::Operation *op) {
     if (!isNamed(op, {"aie.device", "amdaie.workgroup"}))
@@ -224,7 +257,9 @@ bool markAsWritten(mlir::ModuleOp module, const Repair &repair, SetAttribute set
       return false;
   }
   for (const Marks::Attribute &attribute : marks.attributes)
-    set(attribute.op, attribute.name, attribute.value);
+    edits.set(attribute.op, attribute.name, attribute.value);
+  for (mlir::Operation *reset : marks.spentResets)
+    edits.erase(reset);
   for (const Marks::Reset &reset : marks.resets) {
     auto builder = mlir::OpBuilder::atBlockBegin(reset.block);
     ir::BdIdResetOp::create(builder, reset.block->front().getLoc(), reset.tile,
@@ -244,7 +279,7 @@ Result<void> lowerAndMark(mlir::ModuleOp module, const LowerOptions &options,
     if (bd.getNextBdId() >= raw(firstOverflowBdId))
       bd.removeNextBdIdAttr();
   });
-  if (!markAsWritten(module, repair, setDirectly))
+  if (!markDirectly(module, repair))
     return fail(problem::cannotFit, "the remedy concerns a tile that the design does not declare");
   return {};
 }

@@ -21,11 +21,19 @@ struct Repair {
 Result<Repair> findRepair(mlir::ModuleOp module, const LowerOptions &options,
                           const fit::Request &request, const sim::Settings &settings);
 
-using SetAttribute = llvm::function_ref<void(mlir::Operation *, llvm::StringRef, mlir::Attribute)>;
+/// Whether a chain of the module has a remedy.
+bool hasRemediedChains(mlir::ModuleOp module);
 
-/// Adds the repair's attributes, through `set`, and its resets. Returns false, having changed
+/// How what a module has already is changed.
+struct MarkEdits {
+  /// A null attribute removes the entry.
+  llvm::function_ref<void(mlir::Operation *, llvm::StringRef, mlir::Attribute)> set;
+  llvm::function_ref<void(mlir::Operation *)> erase;
+};
+
+/// Brings the module's attributes and resets in line with the repair. Returns false, having changed
 /// nothing, if the module has no place for one of them: an objectfifo has none for a reset.
-bool markAsWritten(mlir::ModuleOp module, const Repair &repair, SetAttribute set);
+bool markAsWritten(mlir::ModuleOp module, const Repair &repair, MarkEdits edits);
 
 /// Lowers the module to explicit chains, which have a place for every remedy, and marks those.
 Result<void> lowerAndMark(mlir::ModuleOp module, const LowerOptions &options, const Repair &repair);

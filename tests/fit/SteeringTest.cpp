@@ -1,0 +1,352 @@
+#include "engine/document/Export.h"
+#include "engine/fit/Expand.h"
+#include "engine/fit/ProblemKinds.h"
+#include "engine/fit/Proof.h"
+#include "tests/fit/Relay.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+#include <QTest>
+
+using namespace sluice;
+using namespace sluice::test;
+using document::fitDesign;
+using document::SnapshotPtr;
+using fit::Strategy;
+
+Q_DECLARE_METATYPE(std::string)
+
+namespace {
+
+constexpr ChannelId reader{{0, 1}, Direction::MM2S, 0};
+/// What a lap of scattered(40) sends for its block of 64 words.
+constexpr int lapWords = 320;
+
+const std::string resetReader = "    aiex.dma_channel_reset(%mem, MM2S, 0)\n";
+const std::string pushHead =
+    "    aiex.npu.push_queue(0, 1, MM2S : 0) {bd_id = 1 : i32, issue_token "
+    "= false, repeat_count = 0 : i32}\n";
+
+std::string blocks(int first, int count) {
+  return linear("in", 0, first * 64, count * 64) +
+         linear("out", 1, first * lapWords, count * lapWords) + awaitOutput;
+}
+
+std::string longRelay(const std::string &sequence, int blockCount) {
+  return relay(1, scattered(40), sequence, blockCount * 64, blockCount * lapWords);
+}
+
+std::string declaring(const std::string &ir, const std::string &declarations) {
+  return replaced(ir, "  aie.memtile_dma", declarations + "  aie.memtile_dma");
+}
+
+std::string memtileWrite(Address address, std::uint32_t value, std::uint32_t mask = ~0U) {
+  return text("    aiex.npu.maskwrite32 {{address = {0} : ui32, column = 0 : i32, row = 1 : i32, "
+              "value = {1} : ui32, mask = {2} : ui32}\n",
+              offsetOf(address), value, mask);
+}
+
+/// Points the head of the ring at another word of the buffer.
+std::string patchHead(int word) {
+  constexpr int ownMemory = 0x20000;
+  return memtileWrite(addressOf(reg::BdWord{reader.tile, BdId{1}, 1}), ownMemory + word, 0x7FFFF);
+}
+
+/// The relay with its ring of reads as a task of the sequence, after `prologue`.
+std::string endlessTask(const std::string &prologue) {
+  std::string ir = longRelay(prologue + "$task" + blocks(0, 2), 2);
+  const std::size_t start = ir.find("    %read = ");
+  const std::size_t ring = ir.find("  ^read0:");
+  const std::size_t end = ir.find("  ^end:");
+  const std::string bds = ir.substr(ring, end - ring);
+  // An entry block cannot be a successor, so the first BD stands twice.
+  const std::string entry =
+      bds.substr(bds.find('\n') + 1, bds.find("  ^read1:") - bds.find('\n') - 1);
+  ir.erase(start, ir.find("    aie.end", end) - start);
+  return replaced(ir, "$task",
+                  "    %ring = aiex.dma_configure_task(%mem, MM2S, 0) {\n" + entry + bds +
+                      "    }\n    aiex.dma_start_task(%ring)\n");
+}
+
+QByteArray wholeText(const Problem &problem) { return document::describe(problem, "").c_str(); }
+
+template <typename Action>
+Commands::iterator lastOf(Commands &commands) {
+  return std::prev(llvm::find_if(llvm::reverse(commands), [](const Command &command) {
+                     return std::holds_alternative<Action>(command.action);
+                   }).base());
+}
+
+} // namespace
+
+/// Chains that the sequence has a hand in, the waits of remedies, and the proof that needs no data.
+class SteeringTest : public QObject {
+  Q_OBJECT
+
+private slots:
+  void drivesChainsThatTheSequenceSteers_data() {
+    QTest::addColumn<std::string>("ir");
+    const std::string restart = resetReader + pushHead;
+    const auto once = [](const std::string &ir) {
+      return replaced(ir, "aie.next_bd ^read0\n", "aie.next_bd ^end\n");
+    };
+    QTest::newRow("restarted first") << longRelay(restart + blocks(0, 2), 2);
+    QTest::newRow("restarted last") << longRelay(blocks(0, 2) + restart, 2);
+    QTest::newRow("restarted between") << longRelay(blocks(0, 2) + restart + blocks(2, 1), 3);
+    QTest::newRow("patched") << longRelay(resetReader + patchHead(3) + pushHead + blocks(0, 1) +
+                                              resetReader + patchHead(11) + pushHead + blocks(1, 1),
+                                          2);
+    QTest::newRow("pushed for the next dispatch") << once(longRelay(blocks(0, 1) + pushHead, 1));
+    QTest::newRow("endless task") << endlessTask("");
+    QTest::newRow("endless task after a reset") << endlessTask(resetReader);
+  }
+
+  void drivesChainsThatTheSequenceSteers() {
+    QFETCH(std::string, ir);
+    const SnapshotPtr original = checkText(ir);
+    VERIFY_VERDICT(original, Verdict::DoesNotFit);
+    for (const Strategy strategy : {Strategy::Auto, Strategy::Finite, Strategy::Reset})
+      for (const fit::WaitKind wait : {fit::WaitKind::Token, fit::WaitKind::Poll}) {
+        const auto remedy = fitDesign(*original, {.strategy = strategy, .wait = wait});
+        VERIFY_REMEDY(remedy, original, 3);
+        QVERIFY(remedy->result->report.repeatable);
+        VERIFY_OK(proofOf(*remedy->result));
+      }
+  }
+
+  void foldsAChainThatIsRestartedInMidIteration() {
+    std::vector<Read> reads;
+    reads.reserve(32);
+    for (int index = 0; index < 32; ++index)
+      reads.push_back({index / 8 * 16, 16});
+    const SnapshotPtr original =
+        checkText(relay(1, reads, resetReader + pushHead + wholeTransfers(128, 1024), 128, 1024));
+    const auto remedy = fitDesign(*original, {.strategy = Strategy::Fold});
+    VERIFY_REMEDY(remedy, original, 1);
+    QCOMPARE(remedy->figures.waits, 1);
+    // The channel has loaded the first BD, and so moved its iteration on, when it is reset.
+    QCOMPARE(countOf<cmd::WriteBd>(*remedy->result), 2 + 8);
+    VERIFY_OK(proofOf(*remedy->result));
+  }
+
+  void mendsTasksThatAreChangedWordByWord() {
+    std::string sequence = linear("in", 0, 0, 64);
+    for (const int words : {128, 64, 192, 64, 128})
+      sequence += text("    aiex.npu.write32 {{address = {0} : ui32, column = 0 : i32, row = 0 : "
+                       "i32, value = {1} : ui32}\n"
+                       "    aiex.npu.push_queue(0, 0, MM2S : 0) {{bd_id = 0 : i32, issue_token = "
+                       "false, repeat_count = 0 : i32}\n",
+                       offsetOf(addressOf(reg::BdWord{{0, 0}, BdId{0}, 0})), words);
+    const SnapshotPtr original =
+        checkText(relay(1, {{0, 64}}, sequence + linear("out", 1, 0, 640) + awaitOutput, 192, 640));
+    VERIFY_VERDICT(original, Verdict::Hazard);
+    const auto remedy = fitDesign(*original);
+    VERIFY_REMEDY(remedy, original, 3);
+  }
+
+  void drivesAChainThatNoHiddenCoreBearsOn() {
+    const std::string plain = longRelay(blocks(0, 2), 2);
+    const SnapshotPtr original =
+        checkText(declaring(replaced(plain, "npu1_1col", "npu1_2col"), R"(  %core = aie.tile(1, 2)
+  %sink = aie.tile(1, 0)
+  %made = aie.buffer(%core) : memref<8xi32>
+  %ready = aie.lock(%core) {init = 0 : i32}
+  aie.core(%core) { aie.end } {elf_file = "core.elf"}
+  aie.flow(%core, DMA : 0, %sink, DMA : 0)
+  aie.mem(%core) {
+    %send = aie.dma_start(MM2S, 0, ^send, ^end)
+  ^send:
+    aie.use_lock(%ready, AcquireGreaterEqual, 1)
+    aie.dma_bd(%made : memref<8xi32>, 0, 8)
+    aie.next_bd ^end
+  ^end:
+    aie.end
+  }
+)"));
+    QVERIFY2(findProblem(*original, "ideal-core"), summaryOf(*original));
+    const auto remedy = fitDesign(*original);
+    VERIFY_OK(remedy);
+    VERIFY_VERDICT(remedy->result, Verdict::Completes);
+    QCOMPARE(remedy->figures.waits, fitDesign(*checkText(plain))->figures.waits);
+  }
+
+  void foldsBesideAnOutOfOrderChannel() {
+    std::vector<Read> reads(32, {0, 2});
+    for (int index = 0; index < std::ssize(reads); ++index)
+      reads[index].offset = 2 * index;
+    const std::string outOfOrder =
+        memtileWrite(addressOf(reg::ChannelControl{{reader.tile, Direction::S2MM, 0}}),
+                     reg::ChannelControl::outOfOrder.mask());
+    const auto remedy =
+        fitDesign(*checkText(relay(1, reads, outOfOrder + wholeTransfers(64, 64), 64, 64)));
+    VERIFY_OK(remedy);
+    VERIFY_VERDICT(remedy->result, Verdict::Undecided);
+    QCOMPARE(remedy->figures.peakIds, 2);
+  }
+
+  void drivesAShimChain() {
+    std::string ring =
+        "  %host = aie.external_buffer {address = 4096 : i64} : memref<64xi32>\n"
+        "  aie.shim_dma(%shim) {\n    %feed = aie.dma_start(MM2S, 0, ^feed0, ^end)\n";
+    const std::vector<Read> reads = scattered(40);
+    for (const auto &[index, read] : llvm::enumerate(reads))
+      ring += text("  ^feed{0}:\n    aie.dma_bd(%host : memref<64xi32>, {1}, {2})\n    aie.next_bd "
+                   "^feed{3}\n",
+                   index, read.offset, read.length, (index + 1) % reads.size());
+    const SnapshotPtr original =
+        checkText(declaring(relay(1, {{0, 64}}, linear("out", 1, 0, 640) + awaitOutput, 1, 640),
+                            ring + "  ^end:\n    aie.end\n  }\n"));
+    QCOMPARE(peakOf(*original, {{0, 0}}), 40);
+    for (const Strategy strategy : {Strategy::Finite, Strategy::Reset}) {
+      const auto remedy = fitDesign(*original, {.strategy = strategy});
+      VERIFY_OK(remedy);
+      VERIFY_VERDICT(remedy->result, Verdict::Completes);
+      QVERIFY(remedy->result->report.repeatable);
+      const sim::Trace &trace = remedy->result->trace;
+      const std::vector<sim::BdRun> &runs = trace.find({{0, 0}, Direction::MM2S, 0})->runs;
+      QCOMPARE(runs.size(), 2 * reads.size());
+      const Bytes base = trace.bdOf(runs.front()).address;
+      for (const auto &[index, run] : llvm::enumerate(runs))
+        QCOMPARE(trace.bdOf(run).address - base,
+                 toBytes(Words(reads[index % reads.size()].offset)));
+    }
+  }
+
+  void saysWhatToDoAboutAChainThatStays_data() {
+    QTest::addColumn<std::string>("sequence");
+    QTest::addColumn<QByteArray>("advice");
+    QTest::newRow("patched while it runs") << patchHead(3) << QByteArray("reset the channel first");
+    QTest::newRow("out of order") << memtileWrite(addressOf(reg::ChannelControl{reader}),
+                                                  reg::ChannelControl::outOfOrder.mask())
+                                  << QByteArray("let it receive in order");
+  }
+
+  void saysWhatToDoAboutAChainThatStays() {
+    QFETCH(std::string, sequence);
+    QFETCH(QByteArray, advice);
+    const auto refused = fitDesign(*checkText(longRelay(sequence + blocks(0, 1), 1)));
+    QVERIFY(!refused);
+    QVERIFY2(wholeText(refused.error()).contains(advice), wholeText(refused.error()));
+  }
+
+  void pollsWhereNoTokenCanBeRouted() {
+    const SnapshotPtr original =
+        checkText(declaring(longRelay(blocks(0, 2), 2), R"(  aie.switchbox(%mem) {
+    aie.connect<DMA : 1, South : 1>
+    aie.connect<DMA : 2, South : 2>
+    aie.connect<DMA : 3, South : 3>
+  }
+)"));
+    const auto remedy = fitDesign(*original);
+    VERIFY_REMEDY(remedy, original, 2);
+    QCOMPARE(remedy->changes.back(), "Waits by poll.");
+    QVERIFY(!fitDesign(*original, {.wait = fit::WaitKind::Token}));
+  }
+
+  void tellsAtOnceOfAResetWhoseWaitHangs() {
+    // The sequence clears the controller ID under which the tokens are routed.
+    const std::string plain = longRelay(
+        blocks(0, 1) + memtileWrite(addressOf(reg::ChannelControl{reader}), 0) + blocks(1, 1), 2);
+    QVERIFY(!findProblem(*checkText(plain), problem::waitNeverPasses.code));
+    const std::string ir = withResetAt(plain, "^read20");
+    const SnapshotPtr snapshot = checkText(ir);
+    VERIFY_VERDICT(snapshot, Verdict::Deadlock);
+    const Problem &cause = snapshot->report.problems.front();
+    QVERIFY2(cause.kind == problem::waitNeverPasses, summaryOf(*snapshot));
+    QCOMPARE(cause.location.line, lineOf(ir, "bd_id_reset"));
+  }
+
+  void tellsAtOnceOfAMendedTaskThatNeverEnds() {
+    const std::string ir = replaced(relay(1, {{0, 64}}, wholeTransfers(4096, 64), 4096, 64),
+                                    "aie.tile(0, 0)", "aie.tile(0, 0) {sluice.mend}");
+    const SnapshotPtr snapshot = checkText(ir);
+    const Problem *cause = findProblem(*snapshot, problem::waitNeverPasses.code);
+    QVERIFY2(cause, summaryOf(*snapshot));
+    QCOMPARE(cause->location.line, lineOf(ir, "metadata = @in"));
+  }
+
+  void dropsOnlyWaitsThatAnotherChannelImplies_data() {
+    QTest::addColumn<std::string>("sequence");
+    QTest::addColumn<int>("waits");
+    const auto input = [](int words) {
+      return replaced(linear("in", 0, 0, words), "{id", "{issue_token = true, id");
+    };
+    const std::string awaitInput = "    aiex.npu.dma_wait {symbol = @in}\n";
+    const std::string output = linear("out", 1, 0, 128);
+    QTest::newRow("input first") << input(128) + output + awaitInput + awaitOutput << 1;
+    QTest::newRow("input last") << input(128) + output + awaitOutput + awaitInput << 1;
+    QTest::newRow("its BD is used again before the output is awaited")
+        << output + input(64) + awaitInput + input(64) + awaitInput + awaitOutput << 2;
+    QTest::newRow("the output needs only part of it")
+        << input(128) + linear("out", 1, 0, 64) + awaitOutput + awaitInput +
+               linear("out", 1, 64, 64) + awaitOutput
+        << 3;
+  }
+
+  void dropsOnlyWaitsThatAnotherChannelImplies() {
+    QFETCH(std::string, sequence);
+    QFETCH(int, waits);
+    const SnapshotPtr original = checkText(relay(1, {{0, 64}}, sequence, 128, 128));
+    VERIFY_VERDICT(original, Verdict::Completes);
+    const auto exported = [&](document::ExportFormat format) {
+      return exportBytes(*original, format, {.optimize = true}).value_or("");
+    };
+    const SnapshotPtr shrunk =
+        document::analyse({"sequence", exported(document::ExportFormat::Txn),
+                           document::File{"setup", exported(document::ExportFormat::Config)}});
+    VERIFY_VERDICT(shrunk, Verdict::Completes);
+    QCOMPARE(shrunk->report.waits, waits);
+    QVERIFY(shrunk->report.repeatable);
+    QVERIFY(!faultOf(*shrunk, *original, 3, 5));
+  }
+
+  void theProofSeesEachKindOfSlip() {
+    const std::string setLock = "    aiex.set_lock(%full, 0)\n";
+    const SnapshotPtr original = checkText(longRelay(blocks(0, 1) + setLock + blocks(1, 1), 2));
+    fit::Plan plan(1);
+    plan.front().chains[reader].finite = true;
+    const Program right = fit::expand(original->program, plan, {}, {.keepsWaits = true});
+    VERIFY_OK(fit::proveSameTransfers(original->program, plan, right));
+
+    const auto verdictOn = [&](const auto &slip) {
+      Program wrong = right;
+      slip(*wrong.sequence);
+      const Result<void> proof = fit::proveSameTransfers(original->program, plan, wrong);
+      return proof ? "proven" : proof.error().message;
+    };
+    const auto verdictOnBd = [&](const auto &slip) {
+      return verdictOn([&](Commands &sequence) {
+        auto &write = std::get<cmd::WriteBd>(lastOf<cmd::WriteBd>(sequence)->action);
+        Bd bd = *write.bd;
+        slip(bd);
+        write.bd = std::make_shared<const Bd>(bd);
+      });
+    };
+    const std::string otherWords = "memtile (0,1) MM2S 0 would move other words or use other locks";
+    QCOMPARE(verdictOnBd([](Bd &bd) { bd.address += Bytes(4); }), otherWords);
+    QCOMPARE(verdictOnBd([](Bd &bd) { bd.length += Words(1); }), otherWords);
+    QCOMPARE(verdictOnBd([](Bd &bd) { bd.dimensions[0].step = Words(2); }), otherWords);
+    QCOMPARE(verdictOnBd([](Bd &bd) { bd.release = Release{{reader.tile, 5}}; }), otherWords);
+    QCOMPARE(verdictOn([](Commands &sequence) { sequence.erase(lastOf<cmd::SetLock>(sequence)); }),
+             "this command would be changed, or come too early");
+    QCOMPARE(verdictOn([](Commands &sequence) {
+               const auto set = lastOf<cmd::SetLock>(sequence);
+               std::rotate(sequence.begin(), set, std::next(set));
+             }),
+             "this command would be changed, or come too early");
+    QCOMPARE(verdictOn([](Commands &sequence) {
+               const auto set = lastOf<cmd::SetLock>(sequence);
+               std::rotate(set, std::next(set), sequence.end());
+             }),
+             "this task would start too early");
+    QCOMPARE(verdictOn([](Commands &sequence) {
+               std::erase_if(sequence, [](const Command &command) {
+                 return std::holds_alternative<cmd::Sync>(command.action);
+               });
+             }),
+             "nothing would wait for what this waits for");
+  }
+};
+
+QTEST_APPLESS_MAIN(SteeringTest)
+#include "SteeringTest.moc"
