@@ -164,6 +164,8 @@ Expander::Expander(Program program, Plan plan, const sim::Settings &settings, Ex
       stage.directives.chains.erase(from);
       stage.directives.chains[to] = own.chains.at(from);
     }
+  for (const auto &[epoch, script] : llvm::zip(m_epochs, m_scripts))
+    followFolds(script, m_stages[epoch.configuration.value_or(0)].statics);
 }
 
 /// On failure, m_scripts has those of the epochs before the one at fault.
@@ -290,27 +292,23 @@ Result<Lane> Expander::laneOf(std::span<const Job *const> jobs, bool openEnded,
       isStatic ? stage.directives.chains.at(channel) : ChainDirective{.finite = true};
   Lane lane{.channel = channel, .fixedCuts = !directive.finite};
   std::vector<std::int64_t> lengths(jobs.size(), std::numeric_limits<std::int64_t>::max());
-  const bool restarts = isStatic && stage.statics.isRestatable(channel);
   if (openEnded) {
     lengths = lengthsOf(jobs, trip, checkSteady(channel, trip, jobs.front()->chain.location));
     lane.awaitedAtEnd = endsInEpoch(trip);
     // A chain that is started again and has not moved yet is as it was when it was loaded.
-    const bool startsAfresh = !isStatic || lengths.front() == 0 ||
-                              (restarts && !jobs.back()->isStatic && lengths.back() == 0);
+    const bool startsAfresh =
+        !isStatic || lengths.front() == 0 ||
+        (stage.statics.isRestatable(channel) && !jobs.back()->isStatic && lengths.back() == 0);
     if (isRepeated() && !(trip.tasksRepeat && startsAfresh))
       m_carriedOver = jobs.back();
   }
 
   for (const auto &[job, length] : llvm::zip(jobs, lengths)) {
-    // A fold may have restated the chain since the job was read.
-    const Chain &chain = restarts && stage.driven.at(channel).size() == 1
-                             ? stage.driven.at(channel).front()
-                             : job->chain;
     const std::size_t first = lane.runs.size();
     if (!Unroller(m_program.device.chip, channel.tile, m_shapes)
-             .append({&chain, 1},
+             .append({&job->chain, 1},
                      job->awaitedAt ? std::numeric_limits<std::int64_t>::max() : length, lane.runs))
-      return tooManyRuns(channel, chain.location);
+      return tooManyRuns(channel, job->chain.location);
     if (lane.runs.size() > first) {
       if (first > 0 && !lane.fixedCuts && !lane.batches.back().awaitedAt &&
           barriersBefore[lane.batches.back().releasedAt] == barriersBefore[job->releasedAt])

@@ -292,6 +292,17 @@ Result<Script> scriptOf(const Program &program, const Epoch &epoch, const Static
   return script;
 }
 
+void followFolds(Script &script, const StaticChains &statics) {
+  std::map<ChannelId, std::size_t> started;
+  for (Job &job : script.jobs)
+    if (statics.steered.contains(job.channel) && statics.isRestatable(job.channel)) {
+      const Chain &chain =
+          statics.chains.at(job.channel)[job.isStatic ? started[job.channel]++ : 0];
+      job.chain.links = chain.links;
+      job.chain.runs = chain.runs;
+    }
+}
+
 void appendUnlimited(Commands &commands, const Script &script, StaticChains &statics) {
   auto job = script.jobs.begin();
   for (Step step = 0; step <= script.steps.size(); ++step) {

@@ -39,6 +39,9 @@ struct Script {
 Result<Script> scriptOf(const Program &program, const Epoch &epoch, const StaticChains &statics,
                         const Directives &directives);
 
+/// Gives the jobs that start a static chain the BDs which that has after folding.
+void followFolds(Script &script, const StaticChains &statics);
+
 /// Appends the script with an overflow ID for each BD of each job. That is what its author meant,
 /// were there no limit to IDs or queues, and its outputs are awaited at the end.
 void appendUnlimited(Commands &commands, const Script &script, StaticChains &statics);

@@ -129,6 +129,20 @@ private slots:
     VERIFY_OK(proofOf(*remedy->result));
   }
 
+  void drivesARestartedChainAsItIsFolded() {
+    std::vector<Read> reads;
+    for (const Read &read : scattered(30))
+      reads.insert(reads.end(), {{read.offset, 2}, {read.offset + 2, 2}});
+    const std::string ir =
+        relay(1, reads, resetReader + pushHead + wholeTransfers(128, 240), 128, 240);
+    const SnapshotPtr marked =
+        checkText(replaced(ir, "^read0, ^end)", "^read0, ^end) {sluice.fold, sluice.finite}"));
+    const SnapshotPtr original = checkText(ir);
+    VERIFY_VERDICT(marked, Verdict::Completes);
+    QVERIFY(marked->report.bdRuns < original->report.bdRuns);
+    QVERIFY(!faultOf(*marked, *original, 3, 3));
+  }
+
   void mendsTasksThatAreChangedWordByWord() {
     std::string sequence = linear("in", 0, 0, 64);
     for (const int words : {128, 64, 192, 64, 128})
