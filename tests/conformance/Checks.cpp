@@ -234,10 +234,9 @@ private:
                 document::exportBytes(snapshot, document::ExportFormat::Mlir));
   }
 
-  void noteRewrite(const char *how, const Snapshot &original, Result<std::string> ir) {
+  void noteRewrite(const char *how, const Snapshot &original, const Result<std::string> &ir) {
     noteDifference(Check::Rewrite, how,
-                   ir ? differenceOf(original, *checkInstead(original, std::move(*ir)))
-                      : ir.error().message);
+                   ir ? differenceOf(original, *checkInstead(original, *ir)) : ir.error().message);
   }
 
   void noteDifference(Check check, const char *how, const std::string &difference) {

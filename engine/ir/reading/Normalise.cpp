@@ -87,7 +87,11 @@ private:
       return;
     llvm::TypeSwitch<Operation *>(op)
         .Case([&](amdaie::DmaStartOp start) { giveChannel(start); })
-        .Case([&](amdaie::WorkgroupOp) { checkInstructions(op); })
+        .Case([&](amdaie::WorkgroupOp workgroup) {
+          checkInstructions(op);
+          if (workgroup.getCtrlpktSequenceAttr())
+            reportUnmodelled(op, "ctrlpkt_sequence");
+        })
         .Case([&](aie::TileOp tile) {
           if (tile.getColAttr() && tile.getColAttr().getType().isInteger(8)) {
             m_isGenericIree = true;

@@ -246,8 +246,8 @@ Value DeviceBuilder::convertLock(LockOp op) {
     m_lastDeclaration = lock = aie::LockOp::create(
         builder, namedLike(op.getResultName(), op.getLoc()), tile, op.getValue(), 0, "");
   }
-  if (const std::optional<std::int64_t> initial = op.getInitValue())
-    lock.setInit(*initial);
+  if (op.getInitValue())
+    lock.setInit(op.getInitValue());
   m_values.map(op.getResult(), lock.getResult());
   return lock;
 }
