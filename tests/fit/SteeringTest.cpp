@@ -2,7 +2,7 @@
 #include "engine/fit/Expand.h"
 #include "engine/fit/ProblemKinds.h"
 #include "engine/fit/Proof.h"
-#include "tests/fit/Relay.h"
+#include "tests/fit/Steered.h"
 
 #include <llvm/ADT/STLExtras.h>
 
@@ -17,56 +17,6 @@ using fit::Strategy;
 Q_DECLARE_METATYPE(std::string)
 
 namespace {
-
-constexpr ChannelId reader{{0, 1}, Direction::MM2S, 0};
-/// What a lap of scattered(40) sends for its block of 64 words.
-constexpr int lapWords = 320;
-
-const std::string resetReader = "    aiex.dma_channel_reset(%mem, MM2S, 0)\n";
-const std::string pushHead =
-    "    aiex.npu.push_queue(0, 1, MM2S : 0) {bd_id = 1 : i32, issue_token "
-    "= false, repeat_count = 0 : i32}\n";
-
-std::string blocks(int first, int count) {
-  return linear("in", 0, first * 64, count * 64) +
-         linear("out", 1, first * lapWords, count * lapWords) + awaitOutput;
-}
-
-std::string longRelay(const std::string &sequence, int blockCount) {
-  return relay(1, scattered(40), sequence, blockCount * 64, blockCount * lapWords);
-}
-
-std::string declaring(const std::string &ir, const std::string &declarations) {
-  return replaced(ir, "  aie.memtile_dma", declarations + "  aie.memtile_dma");
-}
-
-std::string memtileWrite(Address address, std::uint32_t value, std::uint32_t mask = ~0U) {
-  return text("    aiex.npu.maskwrite32 {{address = {0} : ui32, column = 0 : i32, row = 1 : i32, "
-              "value = {1} : ui32, mask = {2} : ui32}\n",
-              offsetOf(address), value, mask);
-}
-
-/// Points the head of the ring at another word of the buffer.
-std::string patchHead(int word) {
-  constexpr int ownMemory = 0x20000;
-  return memtileWrite(addressOf(reg::BdWord{reader.tile, BdId{1}, 1}), ownMemory + word, 0x7FFFF);
-}
-
-/// The relay with its ring of reads as a task of the sequence, after `prologue`.
-std::string endlessTask(const std::string &prologue) {
-  std::string ir = longRelay(prologue + "$task" + blocks(0, 2), 2);
-  const std::size_t start = ir.find("    %read = ");
-  const std::size_t ring = ir.find("  ^read0:");
-  const std::size_t end = ir.find("  ^end:");
-  const std::string bds = ir.substr(ring, end - ring);
-  // An entry block cannot be a successor, so the first BD stands twice.
-  const std::string entry =
-      bds.substr(bds.find('\n') + 1, bds.find("  ^read1:") - bds.find('\n') - 1);
-  ir.erase(start, ir.find("    aie.end", end) - start);
-  return replaced(ir, "$task",
-                  "    %ring = aiex.dma_configure_task(%mem, MM2S, 0) {\n" + entry + bds +
-                      "    }\n    aiex.dma_start_task(%ring)\n");
-}
 
 QByteArray wholeText(const Problem &problem) { return document::describe(problem, "").c_str(); }
 
@@ -86,19 +36,8 @@ class SteeringTest : public QObject {
 private slots:
   void drivesChainsThatTheSequenceSteers_data() {
     QTest::addColumn<std::string>("ir");
-    const std::string restart = resetReader + pushHead;
-    const auto once = [](const std::string &ir) {
-      return replaced(ir, "aie.next_bd ^read0\n", "aie.next_bd ^end\n");
-    };
-    QTest::newRow("restarted first") << longRelay(restart + blocks(0, 2), 2);
-    QTest::newRow("restarted last") << longRelay(blocks(0, 2) + restart, 2);
-    QTest::newRow("restarted between") << longRelay(blocks(0, 2) + restart + blocks(2, 1), 3);
-    QTest::newRow("patched") << longRelay(resetReader + patchHead(3) + pushHead + blocks(0, 1) +
-                                              resetReader + patchHead(11) + pushHead + blocks(1, 1),
-                                          2);
-    QTest::newRow("pushed for the next dispatch") << once(longRelay(blocks(0, 1) + pushHead, 1));
-    QTest::newRow("endless task") << endlessTask("");
-    QTest::newRow("endless task after a reset") << endlessTask(resetReader);
+    for (const auto &[name, ir] : steeredDesigns())
+      QTest::newRow(name) << ir;
   }
 
   void drivesChainsThatTheSequenceSteers() {
@@ -115,12 +54,7 @@ private slots:
   }
 
   void foldsAChainThatIsRestartedInMidIteration() {
-    std::vector<Read> reads;
-    reads.reserve(32);
-    for (int index = 0; index < 32; ++index)
-      reads.push_back({index / 8 * 16, 16});
-    const SnapshotPtr original =
-        checkText(relay(1, reads, resetReader + pushHead + wholeTransfers(128, 1024), 128, 1024));
+    const SnapshotPtr original = checkText(restartedInMidIteration());
     const auto remedy = fitDesign(*original, {.strategy = Strategy::Fold});
     VERIFY_REMEDY(remedy, original, 1);
     QCOMPARE(remedy->figures.waits, 1);
@@ -144,15 +78,7 @@ private slots:
   }
 
   void mendsTasksThatAreChangedWordByWord() {
-    std::string sequence = linear("in", 0, 0, 64);
-    for (const int words : {128, 64, 192, 64, 128})
-      sequence += text("    aiex.npu.write32 {{address = {0} : ui32, column = 0 : i32, row = 0 : "
-                       "i32, value = {1} : ui32}\n"
-                       "    aiex.npu.push_queue(0, 0, MM2S : 0) {{bd_id = 0 : i32, issue_token = "
-                       "false, repeat_count = 0 : i32}\n",
-                       offsetOf(addressOf(reg::BdWord{{0, 0}, BdId{0}, 0})), words);
-    const SnapshotPtr original =
-        checkText(relay(1, {{0, 64}}, sequence + linear("out", 1, 0, 640) + awaitOutput, 192, 640));
+    const SnapshotPtr original = checkText(changedWordByWord());
     VERIFY_VERDICT(original, Verdict::Hazard);
     const auto remedy = fitDesign(*original);
     VERIFY_REMEDY(remedy, original, 3);
@@ -199,17 +125,8 @@ private slots:
   }
 
   void drivesAShimChain() {
-    std::string ring =
-        "  %host = aie.external_buffer {address = 4096 : i64} : memref<64xi32>\n"
-        "  aie.shim_dma(%shim) {\n    %feed = aie.dma_start(MM2S, 0, ^feed0, ^end)\n";
     const std::vector<Read> reads = scattered(40);
-    for (const auto &[index, read] : llvm::enumerate(reads))
-      ring += text("  ^feed{0}:\n    aie.dma_bd(%host : memref<64xi32>, {1}, {2})\n    aie.next_bd "
-                   "^feed{3}\n",
-                   index, read.offset, read.length, (index + 1) % reads.size());
-    const SnapshotPtr original =
-        checkText(declaring(relay(1, {{0, 64}}, linear("out", 1, 0, 640) + awaitOutput, 1, 640),
-                            ring + "  ^end:\n    aie.end\n  }\n"));
+    const SnapshotPtr original = checkText(shimRing(reads));
     QCOMPARE(peakOf(*original, {{0, 0}}), 40);
     for (const Strategy strategy : {Strategy::Finite, Strategy::Reset}) {
       const auto remedy = fitDesign(*original, {.strategy = strategy});

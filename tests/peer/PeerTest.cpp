@@ -8,6 +8,7 @@
 #include "engine/target/Text.h"
 #include "tests/conformance/Decode.h"
 #include "tests/fit/Generator.h"
+#include "tests/fit/Steered.h"
 #include "tests/peer/Compiler.h"
 #include "tests/support/Support.h"
 
@@ -136,6 +137,16 @@ class PeerTest : public QObject {
     QTest::newRow(qPrintable(name)) << path << (excuse == excused.end() ? "" : excuse->second);
   }
 
+  static void addFits(const QByteArray &design, const std::string &text) {
+    const QByteArray ir = QByteArray::fromStdString(text);
+    for (const auto &[strategy, name] : strategies) {
+      const QByteArray row = design + ' ' + name;
+      QTest::newRow(row) << ir << strategy << WaitKind::Token;
+      if (strategy != Strategy::Fold)
+        QTest::newRow(row + " poll") << ir << strategy << WaitKind::Poll;
+    }
+  }
+
   void verifyCompiles(const Snapshot &design) const {
     // mlir-aie has no polls. A run on the NPU has it compile the rest, and brings its own sequence.
     const bool bringsSequence = polls(design);
@@ -188,25 +199,24 @@ private slots:
     m_compiler = {folder.toStdString(), generation};
   }
 
-  static void examples_data() {
-    QTest::addColumn<QString>("path");
+  static void fitted_data() {
+    QTest::addColumn<QByteArray>("ir");
     QTest::addColumn<Strategy>("strategy");
     QTest::addColumn<WaitKind>("wait");
     for (const QFileInfo &file : QDir("resources/examples").entryInfoList({"*.mlir"}))
-      for (const auto &[strategy, name] : strategies) {
-        const QByteArray row = file.baseName().toUtf8() + ' ' + name;
-        QTest::newRow(row) << file.filePath() << strategy << WaitKind::Token;
-        if (strategy != Strategy::Fold)
-          QTest::newRow(row + " poll") << file.filePath() << strategy << WaitKind::Poll;
-      }
+      addFits(file.baseName().toUtf8(), test::contentsOf(file.filePath().toStdString()));
+    for (const auto &[name, ir] : test::steeredDesigns())
+      addFits(name, ir);
+    addFits("restarted in mid-iteration", test::restartedInMidIteration());
+    addFits("changed word by word", test::changedWordByWord());
+    addFits("shim ring", test::shimRing(test::scattered(40)));
   }
 
-  void examples() const {
-    QFETCH(const QString, path);
+  void fitted() const {
+    QFETCH(const QByteArray, ir);
     QFETCH(const Strategy, strategy);
     QFETCH(const WaitKind, wait);
-    verifyCompilesFitted(test::contentsOf(path.toStdString()),
-                         {.strategy = strategy, .wait = wait});
+    verifyCompilesFitted(ir.toStdString(), {.strategy = strategy, .wait = wait});
   }
 
   static void generated_data() {
@@ -229,7 +239,7 @@ private slots:
     for (const char *folder : {"peer", "analysis", "document"})
       for (const QFileInfo &file :
            QDir(QString("tests/%1/designs").arg(folder)).entryInfoList({"*.mlir"}))
-        addRow(file.baseName(), file.filePath());
+        addRow(QString(folder) + '/' + file.baseName(), file.filePath());
   }
 
   void designs() const {
