@@ -7,7 +7,20 @@
 
 namespace sluice::analysis {
 
+namespace {
+
 using Access = sim::CoreAccess::Kind;
+
+/// Whether a step lies between an acquire and another that never passes. A core that runs ahead
+/// there prepares an object, such as the sum of a matmul, and never finishes it.
+bool isScrap(const sim::CoreTrace &core, int run) {
+  const auto acquires = [&](int index) {
+    return std::holds_alternative<Acquire>(core.operations[core.runs[index].operation].action);
+  };
+  return run > 0 && core.runs[run].done == never && acquires(run) && acquires(run - 1);
+}
+
+} // namespace
 
 Reset resetBy(const decltype(Command::action) &action) {
   const auto ofWrite = [](Address address, std::uint32_t setBits) -> Reset {
@@ -46,33 +59,57 @@ bool receivesTrace(const Program &program, ChannelId channel) {
   return fed;
 }
 
-bool ResetCheck::isReadAfter(sim::StepIndex step, TileId tile, const Footprint &stored) const {
-  const Cycles since = m_trace.step(step).ended;
-  Cycles firstRead = never;
-  Cycles firstWrite = never;
+auto ResetCheck::firstUseOf(const Footprint &part, const Store &store, Cycles since) const -> Use {
+  Use first{.time = never, .bytes = part};
+  const auto consider = [&](Use use) {
+    // Within one step of a core, the order of its accesses is not known.
+    const bool winsTie = use.reads != store.isScrap;
+    if (use.time != never && (use.time < first.time || (use.time == first.time && winsTie)))
+      first = use;
+  };
+  const auto touches = [&](TileId tile, const Footprint &bytes) {
+    return tile == store.tile && part.mayOverlap(bytes) && store.bytes.mayOverlap(bytes);
+  };
   for (const sim::ChannelTrace &channel : m_trace.channels) {
+    const bool reads = channel.id.direction == Direction::MM2S;
     const auto later = std::ranges::partition_point(
         channel.runs, [&](const sim::BdRun &run) { return run.ended <= since; });
-    const auto use = std::find_if(later, channel.runs.end(), [&](const sim::BdRun &run) {
-      const Bd &bd = m_trace.bdOf(run);
-      return bd.memory == tile && stored.mayOverlap({bd, run.iteration});
-    });
-    Cycles &first = channel.id.direction == Direction::S2MM ? firstWrite : firstRead;
-    if (use != channel.runs.end())
-      first = std::min(first, use->moving);
+    for (auto run = later; run != channel.runs.end() && run->moving <= first.time; ++run) {
+      const Bd &bd = m_trace.bdOf(*run);
+      if (bd.memory != store.tile)
+        continue;
+      const Footprint bytes(bd, run->iteration);
+      // A write with gaps replaces only what was stored in the same pattern.
+      if (touches(bd.memory, bytes) &&
+          (reads || bytes == store.bytes || bytes.end() - bytes.begin() == toBytes(bd.length)))
+        consider({run->moving, bytes, reads});
+    }
   }
   for (const sim::CoreTrace &core : m_trace.cores) {
     const auto later = std::ranges::lower_bound(core.runs, since, {}, &sim::CoreRun::began);
-    for (auto run = later; run != core.runs.end() && run->began < std::min(firstRead, firstWrite);
-         ++run) {
-      for (const sim::CoreAccess &access : core.operations[run->operation].accesses) {
-        Cycles &first = access.kind == Access::Read ? firstRead : firstWrite;
-        if (access.tile == tile && stored.mayOverlap({access.address, access.size}))
-          first = std::min(first, run->began);
-      }
-    }
+    for (auto run = later; run != core.runs.end() && run->began <= first.time; ++run)
+      for (const sim::CoreAccess &access : core.operations[run->operation].accesses)
+        if (const Footprint bytes(access.address, access.size); touches(access.tile, bytes))
+          consider({run->began, bytes,
+                    access.kind == Access::Either ? !store.isScrap : access.kind == Access::Read});
   }
-  return firstRead < firstWrite;
+  return first;
+}
+
+bool ResetCheck::isReadAfter(sim::StepIndex step, const Store &store) const {
+  std::vector<std::pair<Bytes, Bytes>> kept{{store.bytes.begin(), store.bytes.end()}};
+  while (!kept.empty()) {
+    const auto [begin, end] = kept.back();
+    kept.pop_back();
+    const Use use = firstUseOf({begin, end - begin}, store, m_trace.step(step).ended);
+    if (use.reads)
+      return true;
+    if (begin < use.bytes.begin())
+      kept.emplace_back(begin, use.bytes.begin());
+    if (use.bytes.end() < end)
+      kept.emplace_back(use.bytes.end(), end);
+  }
+  return false;
 }
 
 bool ResetCheck::isReleaseNeeded(Event run, LockId lock, sim::StepIndex step) const {
@@ -120,7 +157,7 @@ std::optional<Event> ResetCheck::workLostBy(sim::AgentId channel, int tasks,
       const sim::BdRun &run = runs.runs[index];
       const Bd &bd = m_trace.bdOf(run);
       if (seen.emplace(run.version, run.iteration).second &&
-          isReadAfter(step, bd.memory, {bd, run.iteration}))
+          isReadAfter(step, {bd.memory, {bd, run.iteration}}))
         return Event(channel, index, Phase::Moved);
     }
     return std::nullopt;
@@ -162,7 +199,7 @@ std::optional<Event> ResetCheck::workLostBy(sim::AgentId core, bool wholeArray,
        --index)
     for (const sim::CoreAccess &access : runs.operations[runs.runs[index].operation].accesses)
       if (access.kind != Access::Read &&
-          isReadAfter(step, access.tile, {access.address, access.size}))
+          isReadAfter(step, {access.tile, {access.address, access.size}, isScrap(runs, index)}))
         return Event(core, index, Phase::Ready);
   return std::nullopt;
 }

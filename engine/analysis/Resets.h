@@ -33,8 +33,24 @@ public:
                                                 sim::StepIndex step) const;
 
 private:
-  /// Whether these bytes are read after `step`, before anything has replaced them.
-  [[nodiscard]] bool isReadAfter(sim::StepIndex step, TileId tile, const Footprint &stored) const;
+  struct Store {
+    TileId tile;
+    Footprint bytes;
+    /// Part of an object that was never finished. Code that may either read or write it is taken
+    /// to write it; any other store it is taken to read.
+    bool isScrap = false;
+  };
+
+  struct Use {
+    Cycles time;
+    Footprint bytes;
+    bool reads = false;
+  };
+
+  /// What first reads or replaces some of `part` of the store. If nothing does, a write of it all.
+  [[nodiscard]] Use firstUseOf(const Footprint &part, const Store &store, Cycles since) const;
+  /// Whether any of the store's bytes is read after `step`, before anything has replaced it.
+  [[nodiscard]] bool isReadAfter(sim::StepIndex step, const Store &store) const;
   [[nodiscard]] bool isRunAfter(sim::StepIndex step, sim::BdVersionIndex version) const;
   /// Whether an acquire relies on the release of this run, with no write to the lock to mend it.
   [[nodiscard]] bool isReleaseNeeded(Event run, LockId lock, sim::StepIndex step) const;

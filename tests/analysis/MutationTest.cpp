@@ -10,6 +10,7 @@
 #include <QTest>
 
 #include <random>
+#include <set>
 
 using namespace sluice;
 
@@ -92,8 +93,10 @@ private slots:
     for (const auto &[path, original] : m_originals) {
       const sim::Settings settings = settingsFor(original->program);
       compare({original->program, "unchanged"}, settings, path);
+      std::set<std::string> tried;
       for (int count = 0; count < m_mutants; ++count)
-        if (const auto mutant = test::mutate(original->program, ++seed))
+        if (const auto mutant = test::mutate(original->program, ++seed);
+            mutant && tried.insert(mutant->change).second)
           compare(*mutant, settings, path);
     }
     for (const auto &[kind, tally] :

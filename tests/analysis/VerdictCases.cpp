@@ -21,9 +21,10 @@ constexpr const char *firstWait = "aiex.npu.dma_wait {symbol = @out} // first wa
 constexpr const char *secondWait = "aiex.npu.dma_wait {symbol = @out} // second wait";
 constexpr const char *startKeep = "aiex.dma_start_task(%keep)";
 constexpr const char *startSend = "aiex.dma_start_task(%send)";
-/// Words of BDs 2 and 3 of memtile (0,1), and two control registers.
+/// Words of BDs 2 and 3 of memtile (0,1), and three control registers.
 constexpr std::uint32_t keepBd = 0x1A0040;
 constexpr std::uint32_t sendBd = 0x1A0060;
+constexpr std::uint32_t fillControl = 0x1A0600;
 constexpr std::uint32_t keepControl = 0x1A0620;
 constexpr std::uint32_t shimReaderControl = 0x1D210;
 
@@ -188,6 +189,7 @@ std::vector<Case> hangs() {
 
 std::vector<Case> hazards() {
   using enum Verdict;
+  const std::string resetOfFill = maskWrite32(fillControl, 2, 2) + maskWrite32(fillControl, 0, 2);
   std::string fivePushes;
   for (int part = 0; part < 5; ++part)
     fivePushes += transfer('a', part * 8, part == 4 ? 32 : 8, part + 3) + "\n";
@@ -254,16 +256,22 @@ std::vector<Case> hazards() {
        "set_lock"},
       {"a reset before the wait",
        "pipeline",
-       {{secondWait, std::string("aiex.dma_channel_reset(%mem, S2MM, 0)\n") + secondWait}},
+       {{secondWait, resetOfFill + secondWait}},
        Hazard,
        "may-hang",
        ""},
       {"a reset with data on its way",
        "pipeline",
-       {{secondWait, std::string(secondWait) + "\n" + transfer('a', 0, 32, 5) +
-                         "\naiex.dma_channel_reset(%mem, S2MM, 0)"}},
+       {{secondWait,
+         std::string(secondWait) + "\n" + transfer('a', 0, 32, 5) + "\n" + resetOfFill}},
        Hazard,
        "reset-too-early",
+       "// raw"},
+      {"a reset that leaves the locks of its chain as they are",
+       "pipeline",
+       {{secondWait, std::string(secondWait) + "\naiex.dma_channel_reset(%mem, S2MM, 0)"}},
+       Hazard,
+       "reset-not-rearmed",
        "dma_channel_reset"},
       {"a shim reset",
        "pipeline",

@@ -22,6 +22,11 @@ private slots:
       VERIFY_VERDICT(test::checkFile(entry.path()), Verdict::Completes);
   }
 
+  void anUnfinishedObjectIsNotMissedAfterAReload() {
+    VERIFY_VERDICT(test::checkFile("tests/analysis/reload-after-running-ahead.mlir"),
+                   Verdict::Completes);
+  }
+
   void findsTheFirstCause_data() {
     QTest::addColumn<int>("index");
     int index = 0;
