@@ -94,6 +94,8 @@ private:
 
   /// Where the last word of `run` falls among the words of `inbox`.
   Words lastWordAt(int inbox, AgentId sender, int run, std::size_t &delivery) {
+    // For a word that was not sent, or that a reload discarded.
+    constexpr Words nowhere(std::numeric_limits<std::int64_t>::max());
     const auto &entries = sentBy(sender).entries();
     const auto entry = std::ranges::lower_bound(entries, run, {}, &WordLedger::Entry::run);
     const Words end = entry == entries.end() ? sentBy(sender).total() : entry->end;
@@ -101,8 +103,8 @@ private:
     for (; delivery < deliveries.size(); ++delivery)
       if (const sim::Delivery &part = deliveries[delivery];
           part.sender == sender && part.senderStart + part.length >= end)
-        return part.receiverStart + end - part.senderStart;
-    return Words(std::numeric_limits<std::int64_t>::max());
+        return part.senderStart < end ? part.receiverStart + end - part.senderStart : nowhere;
+    return nowhere;
   }
 
   /// A packet lets go of its arbiters once its receivers are ready for its last word. That is sure

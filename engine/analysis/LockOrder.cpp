@@ -4,8 +4,8 @@
 
 #include "engine/analysis/LockOrder.h"
 
+#include "engine/analysis/LockUses.h"
 #include "engine/analysis/ProblemKinds.h"
-#include "engine/sim/Polls.h"
 #include "engine/target/Text.h"
 
 #include <llvm/ADT/STLExtras.h>
@@ -15,62 +15,7 @@
 namespace sluice::analysis {
 namespace {
 
-using sim::AgentId;
-
-struct Use {
-  enum class Kind : std::uint8_t { Set, Take, Equal, Release };
-
-  Event event;
-  Kind kind;
-  int value;
-  /// What agents took before they were reset, in the trace, and need not have.
-  int refund = 0;
-};
-
-Use useOf(const sim::Trace &trace, const sim::LockEvent &event) {
-  const AgentId agent = event.agent();
-  if (event.kind == sim::LockEvent::Kind::Set)
-    return {{agent, event.run, Phase::Done}, Use::Kind::Set, event.valueAfter};
-
-  const auto ofAcquire = [&](const Acquire &acquire, Phase phase) {
-    return Use{{agent, event.run, phase},
-               acquire.mode == Acquire::Mode::Take ? Use::Kind::Take : Use::Kind::Equal,
-               acquire.value};
-  };
-  const auto ofRelease = [&](const Release &release) {
-    return Use{{agent, event.run, Phase::Done}, Use::Kind::Release, release.value};
-  };
-  const bool acquires = event.kind == sim::LockEvent::Kind::Acquire;
-  if (agent.kind == AgentId::Kind::Channel) {
-    const Bd &bd = trace.bdOf(trace.channels[agent.index].runs[event.run]);
-    return acquires ? ofAcquire(*bd.acquire, Phase::Ready) : ofRelease(*bd.release);
-  }
-  const auto ofAction = [&](const auto &action) {
-    return acquires ? ofAcquire(std::get<Acquire>(action), Phase::Moved)
-                    : ofRelease(std::get<Release>(action));
-  };
-  if (agent.kind == AgentId::Kind::Firmware)
-    return ofAction(sim::meaningOf(std::get<cmd::Poll>(trace.commands[event.run].command->action)));
-  const sim::CoreTrace &core = trace.cores[agent.index];
-  return ofAction(core.operations[core.runs[event.run].operation].action);
-}
-
-/// The command that ended the task or the start of a core that `event` belongs to.
-std::optional<sim::StepIndex> resetOf(const sim::Trace &trace, Event event) {
-  if (event.agent.kind == AgentId::Kind::Channel)
-    return trace.channels[event.agent.index].taskOf(event.run()).resetBy;
-  if (event.agent.kind == AgentId::Kind::Core)
-    return trace.cores[event.agent.index].stoppedBy;
-  return std::nullopt;
-}
-
-bool hasResets(const sim::Trace &trace) {
-  return llvm::any_of(trace.cores, [](const auto &core) { return core.stoppedBy.has_value(); }) ||
-         llvm::any_of(trace.channels, [](const sim::ChannelTrace &channel) {
-           return llvm::any_of(channel.tasks,
-                               [](const auto &task) { return task.resetBy.has_value(); });
-         });
-}
+using Use = LockUse;
 
 /// The releases of one thread between two writes of a lock.
 struct Supply {
@@ -104,14 +49,9 @@ public:
   /// How far the releases of other agents are assumed to run ahead of an acquire.
   enum class Lead : std::uint8_t { AsObserved, AsOrderAllows, Unlimited };
 
-  LockAnalysis(const Narrator &narrator, const sim::LockTrace &lock, HappensBefore &order)
-      : m_narrator(narrator), m_lock(lock.id), m_order(order), m_writer(order) {
-    m_uses.reserve(lock.events.size());
-    for (const sim::LockEvent &event : lock.events)
-      if (const Use use = useOf(narrator.trace(), event);
-          use.value != 0 || use.kind == Use::Kind::Set || use.kind == Use::Kind::Equal)
-        m_uses.push_back(use);
-  }
+  LockAnalysis(const Narrator &narrator, LockId lock, std::vector<Use> uses, HappensBefore &order)
+      : m_narrator(narrator), m_lock(lock), m_order(order), m_writer(order),
+        m_uses(std::move(uses)) {}
 
   /// Replaces this lock's dependencies. Returns whether they are now weaker.
   bool derive(Lead lead) {
@@ -131,7 +71,7 @@ public:
     for (Use &use : m_uses) {
       if (use.kind == Use::Kind::Set)
         takesByReset.clear();
-      if (!isAcquire(use))
+      if (!use.isAcquire())
         continue;
       const std::optional<sim::StepIndex> ownReset = resetOf(m_narrator.trace(), use.event);
       use.refund = 0;
@@ -153,10 +93,9 @@ public:
   bool findContention() {
     if (m_contention)
       return false;
-    forEachEpoch([&](const Epoch &epoch) {
-      if (!m_contention)
-        m_contention = contentionIn(epoch);
-    });
+    m_contention = overtaking();
+    if (!m_contention)
+      m_contention = unsettledValue();
     return m_contention.has_value();
   }
 
@@ -164,7 +103,7 @@ public:
     if (auto race = writeRace())
       problems.push_back(std::move(*race));
     std::optional<Problem> overflow;
-    if (std::ranges::any_of(m_uses, isAcquire))
+    if (llvm::any_of(m_uses, [](const Use &use) { return use.isAcquire() && !use.isMissed(); }))
       forEachEpoch([&](const Epoch &epoch) {
         if (!overflow)
           overflow = overflowIn(epoch);
@@ -176,10 +115,6 @@ public:
   }
 
 private:
-  static bool isAcquire(const Use &use) {
-    return use.kind == Use::Kind::Take || use.kind == Use::Kind::Equal;
-  }
-
   [[nodiscard]] int threadOf(const Use &use) const { return m_order.threadOf(use.event.agent); }
 
   template <typename Visit>
@@ -218,6 +153,8 @@ private:
     std::int64_t strength = 0;
     std::optional<Event> lastChange;
     for (const Use &use : epoch.uses) {
+      if (use.isMissed())
+        continue;
       const std::size_t threadsBefore = demands.size();
       Demand &demand = entryOf(demands, threadOf(use));
       // The firmware was patient: whatever came after its write could not have come before.
@@ -278,39 +215,56 @@ private:
     return strength;
   }
 
-  /// Counts can be added and taken in any order as long as one agent takes. With several takers
-  /// their turns must be fixed; with a wait for an exact value, every change must be.
-  [[nodiscard]] std::optional<Problem> contentionIn(const Epoch &epoch) const {
-    const bool exact = std::ranges::any_of(
-        epoch.uses, [](const Use &use) { return use.kind == Use::Kind::Equal || use.value < 0; });
+  /// An acquire that can arrive before another agent has taken a count, or before an earlier value
+  /// is gone, can pass sooner than it did. That holds across writes of the lock too.
+  [[nodiscard]] std::optional<Problem> overtaking() const {
+    std::optional<Event> lastTake;
+    // By value, the change that last ended it.
+    std::array<std::optional<Event>, maxLockValue + 1> endedBy;
+    int value = 0;
+    for (const Use &use : m_uses) {
+      if (use.isAcquire() && use.value >= 0 && use.value <= maxLockValue) {
+        const std::optional<Event> &rival = use.waitsForValue() ? endedBy[use.value] : lastTake;
+        if (rival && !m_order.ordered(*rival, use.event.previous()))
+          return contention(*rival, use.event);
+      }
+      if (use.kind == Use::Kind::Set)
+        value = std::clamp(use.value, 0, maxLockValue);
+      if (use.kind != Use::Kind::Take && use.kind != Use::Kind::Release)
+        continue;
+      const int change = use.kind == Use::Kind::Take ? -use.value : use.value;
+      if (change < 0)
+        lastTake = use.event;
+      endedBy[value] = use.event;
+      value = std::clamp(value + std::clamp(change, -maxLockValue, maxLockValue), 0, maxLockValue);
+    }
+    return std::nullopt;
+  }
+
+  /// Counts can be added and taken in any order. With a wait for an exact value, the order of all
+  /// changes must be fixed, and so must the count that a reset leaves.
+  [[nodiscard]] std::optional<Problem> unsettledValue() const {
+    const bool exact =
+        llvm::any_of(m_uses, [](const Use &use) { return use.waitsForValue() || use.value < 0; });
     std::optional<Event> lastChange;
     llvm::SmallVector<Event> passedSinceChange;
-    // By value, the change that last ended it.
-    std::map<std::int64_t, Event> endedBy;
-    std::int64_t value = epoch.initial;
-    for (const Use &use : epoch.uses) {
-      if (exact && use.refund > 0)
+    for (const Use &use : m_uses) {
+      if (use.refund > 0 && (exact || use.isMissed()))
         return contention(*lastChange, use.event);
-      if (use.kind == Use::Kind::Equal) {
-        if (const auto ended = endedBy.find(use.value);
-            ended != endedBy.end() && !m_order.ordered(ended->second, use.event.previous()))
-          return contention(ended->second, use.event);
+      if (use.kind == Use::Kind::Set) {
+        lastChange.reset();
+        passedSinceChange.clear();
+      } else if (use.kind == Use::Kind::Equal) {
         passedSinceChange.push_back(use.event);
-        continue;
+      } else if (!use.isMissed()) {
+        if (exact && lastChange && !m_order.ordered(*lastChange, use.event))
+          return contention(*lastChange, use.event);
+        for (const Event passed : passedSinceChange)
+          if (!m_order.ordered(passed, use.event))
+            return contention(passed, use.event);
+        passedSinceChange.clear();
+        lastChange = use.event;
       }
-      if (!exact && use.kind == Use::Kind::Release)
-        continue;
-      const Event arrival = exact ? use.event : use.event.previous();
-      if (lastChange && !m_order.ordered(*lastChange, arrival))
-        return contention(*lastChange, use.event);
-      for (const Event passed : passedSinceChange)
-        if (!m_order.ordered(passed, use.event))
-          return contention(passed, use.event);
-      passedSinceChange.clear();
-      lastChange = use.event;
-      if (exact)
-        endedBy[value] = use.event;
-      value += use.kind == Use::Kind::Release ? use.value : -use.value;
     }
     return std::nullopt;
   }
@@ -374,6 +328,8 @@ private:
     };
     llvm::SmallVector<Latest, 2> latest;
     for (const auto &[index, use] : llvm::enumerate(m_uses)) {
+      if (use.isMissed())
+        continue;
       if (use.kind != Use::Kind::Set) {
         Latest &entry = entryOf(latest, threadOf(use));
         (use.kind == Use::Kind::Equal ? entry.wait : entry.change) = &use;
@@ -421,9 +377,9 @@ private:
 Problems orderLocks(const Narrator &narrator, HappensBefore &order) {
   using Lead = LockAnalysis::Lead;
   std::deque<LockAnalysis> locks;
-  for (const sim::LockTrace &lock : narrator.trace().locks)
+  for (auto [lock, uses] : llvm::zip(narrator.trace().locks, lockUsesOf(narrator.trace())))
     if (!lock.ideal)
-      locks.emplace_back(narrator, lock, order).derive(Lead::AsObserved);
+      locks.emplace_back(narrator, lock.id, std::move(uses), order).derive(Lead::AsObserved);
 
   // Weakening one lock's dependencies can undo another's. If that goes on, assume the worst.
   constexpr int patientRounds = 6;

@@ -187,7 +187,6 @@ void Machine::apply(const Command &command) {
                  [&](const cmd::SetLock &set) { setLock(set.lock, set.value, allBits); },
                  [&](const cmd::Write &word) { write(word.address, word.value, allBits); },
                  [&](const cmd::MaskWrite &word) { write(word.address, word.value, word.mask); },
-
                  [](const cmd::Verbatim &) {}, [&](const auto &action) { apply(action); }},
       command.action);
 }
