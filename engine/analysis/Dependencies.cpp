@@ -42,9 +42,7 @@ void addPollDependencies(const Trace &trace, HappensBefore &order) {
         std::ranges::partition_point(
             channel->tasks, [&](const sim::Task &task) { return raw(task.pushedBy) < index; }) -
         channel->tasks.begin();
-    // A channel looks ahead: a task that has left the queue may not have ended its predecessor.
-    const auto over = queue->pendingTasks == 0 ? pushed : pushed - queue->pendingTasks - 1;
-    if (over > 0)
+    if (const std::int64_t over = queue->tasksOver(pushed); over > 0)
       writer.add({channelAgent(channel - trace.channels.data()),
                   channel->tasks[over - 1].endRun - 1, Phase::Done},
                  {sim::StepIndex{index}, Phase::Moved});

@@ -11,6 +11,12 @@ namespace sluice::sim {
 struct QueuePoll {
   ChannelId channel;
   int pendingTasks;
+
+  /// How many of the tasks pushed before it are over when it passes. A channel looks ahead: a task
+  /// that has left the queue may not have ended its predecessor.
+  [[nodiscard]] std::int64_t tasksOver(std::int64_t pushed) const {
+    return pendingTasks == 0 ? pushed : std::max<std::int64_t>(pushed - pendingTasks - 1, 0);
+  }
 };
 
 /// What a poll waits for, if it is of a kind that is modelled.
