@@ -193,6 +193,13 @@ cmd::Poll idlePollOf(ChannelId channel) {
   return {addressOf(reg::ChannelStatus{channel}), 0, reg::ChannelStatus::idleMask};
 }
 
+std::optional<sim::QueuePoll> queuePollOf(const Command &command) {
+  const auto *poll = std::get_if<cmd::Poll>(&command.action);
+  const sim::PollMeaning meaning = poll ? sim::meaningOf(*poll) : sim::PollMeaning{};
+  const auto *queue = std::get_if<sim::QueuePoll>(&meaning);
+  return queue ? std::optional(*queue) : std::nullopt;
+}
+
 bool changesMode(const reg::ChannelControl &control, std::uint32_t setBits) {
   const bool hasReset = control.channel.tile.kind() != TileKind::Shim;
   return (setBits & ~reg::ChannelControl::controllerId.mask() &

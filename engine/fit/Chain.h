@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/program/Program.h"
+#include "engine/sim/Polls.h"
 
 #include <llvm/ADT/SmallVector.h>
 
@@ -92,7 +93,15 @@ std::vector<RawWrite> rawWritesOf(const Command &command);
 /// The slots that a command writes or patches, in whole or in part.
 llvm::SmallVector<Slot, 1> slotsWrittenBy(const Command &command);
 
+/// Whether the channel stores into host memory.
+inline bool isOutput(ChannelId channel) {
+  return channel.tile.kind() == TileKind::Shim && channel.direction == Direction::S2MM;
+}
+
 cmd::Poll idlePollOf(ChannelId channel);
+
+/// Empty for any other command.
+std::optional<sim::QueuePoll> queuePollOf(const Command &command);
 
 /// The channels from each of which it takes a token.
 llvm::SmallVector<ChannelId, 1> channelsOf(const cmd::Sync &sync);

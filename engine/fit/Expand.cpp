@@ -121,7 +121,8 @@ private:
   bool checkSteady(ChannelId channel, const Trip &trip, SourceLocation location);
   [[nodiscard]] bool endsInEpoch(const Trip &trip) const;
   Result<Lane> laneOf(ChannelId channel, const Stage &stage, const Trip &trip);
-  Result<Lane> laneOf(std::span<const Job *const> jobs, bool openEnded,
+  bool mayAwait(const Job &last, const Trip &trip);
+  Result<Lane> laneOf(std::span<const Job *const> jobs, const Script &script,
                       std::span<const int> barriersBefore, const Stage &stage, const Trip &trip);
   Result<std::vector<Lane>> lanesOf(std::size_t epoch);
   Result<std::vector<Feed>> feedsOf(std::size_t epoch);
@@ -281,9 +282,29 @@ Result<Lane> Expander::laneOf(ChannelId channel, const Stage &stage, const Trip 
   return lane;
 }
 
+/// Whether the epoch may end with a wait for the user's own tasks, of which this is the last.
+bool Expander::mayAwait(const Job &last, const Trip &trip) {
+  const ChannelId channel = last.channel;
+  if (trip.leavesTask && m_trips.dispatches > 0) {
+    if (isRepeated())
+      m_program.problems.push_back(
+          {problem::cannotRearm,
+           text("the tasks of {0} do not finish within a dispatch, so the next would find their "
+                "BDs in use; let both ends of the stream move the same number of words",
+                channel),
+           last.chain.location,
+           {},
+           channel.tile,
+           channel});
+    return false;
+  }
+  // A core that is not visible may take less than it is offered.
+  return isOutput(channel) || !m_trips.guessed.contains(channel.tile);
+}
+
 /// Jobs with no barrier between their pushes become one batch, which needs fewer places in the
 /// queue.
-Result<Lane> Expander::laneOf(std::span<const Job *const> jobs, bool openEnded,
+Result<Lane> Expander::laneOf(std::span<const Job *const> jobs, const Script &script,
                               std::span<const int> barriersBefore, const Stage &stage,
                               const Trip &trip) {
   const ChannelId channel = jobs.front()->channel;
@@ -292,7 +313,7 @@ Result<Lane> Expander::laneOf(std::span<const Job *const> jobs, bool openEnded,
       isStatic ? stage.directives.chains.at(channel) : ChainDirective{.finite = true};
   Lane lane{.channel = channel, .fixedCuts = !directive.finite};
   std::vector<std::int64_t> lengths(jobs.size(), std::numeric_limits<std::int64_t>::max());
-  if (openEnded) {
+  if (script.openEnded.contains(channel)) {
     lengths = lengthsOf(jobs, trip, checkSteady(channel, trip, jobs.front()->chain.location));
     lane.awaitedAtEnd = endsInEpoch(trip);
     // A chain that is started again and has not moved yet is as it was when it was loaded.
@@ -301,7 +322,10 @@ Result<Lane> Expander::laneOf(std::span<const Job *const> jobs, bool openEnded,
         (stage.statics.isRestatable(channel) && !jobs.back()->isStatic && lengths.back() == 0);
     if (isRepeated() && !(trip.tasksRepeat && startsAfresh))
       m_carriedOver = jobs.back();
+  } else if (!script.traces.contains(channel)) {
+    lane.awaitedAtEnd = mayAwait(*jobs.back(), trip);
   }
+  const bool joins = !lane.fixedCuts && !script.counted.contains(channel);
 
   for (const auto &[job, length] : llvm::zip(jobs, lengths)) {
     const std::size_t first = lane.runs.size();
@@ -310,7 +334,7 @@ Result<Lane> Expander::laneOf(std::span<const Job *const> jobs, bool openEnded,
                      job->awaitedAt ? std::numeric_limits<std::int64_t>::max() : length, lane.runs))
       return tooManyRuns(channel, job->chain.location);
     if (lane.runs.size() > first) {
-      if (first > 0 && !lane.fixedCuts && !lane.batches.back().awaitedAt &&
+      if (first > 0 && joins && !lane.batches.back().awaitedAt &&
           barriersBefore[lane.batches.back().releasedAt] == barriersBefore[job->releasedAt])
         lane.batches.pop_back();
       cutAtResets(lane, first, directive.resets,
@@ -340,8 +364,7 @@ Result<std::vector<Lane>> Expander::lanesOf(std::size_t epoch) {
   for (const auto &[channel, jobs] : jobsOf) {
     const Trip &trip = m_trips.channels[epoch][channel];
     Result<Lane> lane = jobs.empty() ? laneOf(channel, stage, trip)
-                                     : laneOf(jobs, script.openEnded.contains(channel),
-                                              barriersBefore, stage, trip);
+                                     : laneOf(jobs, script, barriersBefore, stage, trip);
     if (!lane)
       return tl::unexpected(lane.error());
     lane->awaitedAtEnd &= !script.traces.contains(channel);
@@ -393,7 +416,8 @@ Result<std::vector<Feed>> Expander::feedsOf(std::size_t epoch) {
 void Expander::noteRearming(const Program &reference) {
   const Stage &stage = m_stages.front();
   const std::map<ChannelId, Trip> &trips = m_trips.channels.front();
-  if (!m_carriedOver && rearmingOnlySwapsBuffers(stage.statics, stage.driven, m_midLap, trips))
+  if (!m_carriedOver &&
+      rearmingOnlySwapsBuffers(stage.statics, stage.driven, m_midLap, trips, reference, m_settings))
     return;
   sim::Settings settings = m_settings;
   settings.dispatches = m_trips.dispatches;
@@ -503,6 +527,9 @@ Result<void> Expander::drive(const Program &reference) {
 
 Program Expander::run() && {
   Program reference = unlimited();
+  if (const Result<void> kept = checkMovedBuffers(m_program, reference, m_settings); !kept)
+    for (Program *each : {&m_program, &reference})
+      each->problems.push_back(kept.error());
   std::optional<SourceLocation> driven;
   for (const Stage &stage : m_stages)
     for (const auto &[channel, directive] : stage.directives.chains)

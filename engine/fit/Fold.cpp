@@ -118,14 +118,15 @@ Runs Folder::merged(const Runs &runs) {
     bd.release.reset();
     return bd;
   };
+  const bool framed = m_statics.isFramed(m_channel);
   Runs result;
   for (std::size_t first = 0; first < runs.size();) {
     const Bd &shape = *runs[first].shape;
     const Bd model = pattern(runs[first]);
     Run joined = runs[first];
     std::size_t end = first + 1;
-    // Each BD is a packet of its own.
-    for (; end < runs.size() && !shape.packet && !shape.compressed; ++end) {
+    const bool bordersPacket = shape.packet || (framed && !shape.suppressTlast);
+    for (; end < runs.size() && !bordersPacket && !shape.compressed; ++end) {
       const Bytes stride = runs[first + 1].address - runs[first].address;
       if (runs[end - 1].shape->release || runs[end].shape->acquire ||
           runs[end].address - runs[end - 1].address != stride || pattern(runs[end]) != model)

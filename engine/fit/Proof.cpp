@@ -7,7 +7,6 @@
 #include "engine/fit/ProblemKinds.h"
 #include "engine/program/Addressing.h"
 #include "engine/program/routing/Router.h"
-#include "engine/sim/Polls.h"
 #include "engine/target/Text.h"
 
 #include <llvm/ADT/STLExtras.h>
@@ -24,6 +23,8 @@ constexpr std::int64_t maxSteps = std::int64_t{1} << 27;
 struct Renaming {
   std::map<ChannelId, ChannelId> channels;
   std::map<LockId, int> lockParts;
+  /// The senders whose TLAST counts, after moving.
+  std::set<ChannelId> framed;
   /// By where a buffer started, its size and its new address.
   std::map<std::pair<TileId, Bytes>, std::pair<Bytes, Bytes>, std::greater<>> buffers;
 
@@ -47,6 +48,10 @@ Renaming renamingOf(const Program &program, int configuration, const Directives 
   StaticChains statics(program, configuration, directives);
   Problems ignored;
   Renaming renaming{reshape(statics, directives, ignored), statics.lockParts};
+  for (const Flow &flow : statics.rest.flows)
+    if (const ChannelId sender{flow.source.tile, Direction::MM2S, flow.source.port.lane};
+        flow.source == endpointOf(sender) && statics.isFramed(sender))
+      renaming.framed.insert(sender);
   for (const auto &[before, after] :
        llvm::zip(program.configurations[configuration].buffers, statics.rest.buffers))
     if (before.address != after.address)
@@ -128,13 +133,12 @@ void Bookkeeper::enter(const Command &command) {
         tokens.pop_front();
       }
     }
+  } else if (const std::optional<sim::QueuePoll> queue = queuePollOf(command)) {
+    const Ledger::Life life = lifeOf(queue->channel);
+    if (const std::size_t over = queue->tasksOver(std::ssize(ledger.tasks[life])); over > 0)
+      enterWait({life, over - 1}, location);
   } else if (const auto *poll = std::get_if<cmd::Poll>(&command.action)) {
-    const sim::PollMeaning meaning = sim::meaningOf(*poll);
-    const auto *queue = std::get_if<sim::QueuePoll>(&meaning);
-    if (!queue || queue->pendingTasks > 0)
-      other(poll->address, poll->value, poll->mask);
-    else if (const auto &tasks = ledger.tasks[lifeOf(queue->channel)]; !tasks.empty())
-      enterWait({lifeOf(queue->channel), tasks.size() - 1}, location);
+    other(poll->address, poll->value, poll->mask);
   } else if (const auto *verbatim = std::get_if<cmd::Verbatim>(&command.action)) {
     for (const std::uint32_t word : verbatim->words)
       other({}, word, 0);
@@ -209,8 +213,10 @@ public:
   using Act = std::variant<Acquire, PacketHeader, Bd, PacketEnd, Release>;
 
   /// Locks count in whole objects. `split` says whether the tasks count in the renaming's parts.
-  Playback(std::span<const Ledger::Task> tasks, const Renaming &renaming, bool split)
-      : m_tasks(tasks), m_renaming(renaming), m_split(split) {}
+  Playback(ChannelId channel, std::span<const Ledger::Task> tasks, const Renaming &renaming,
+           bool split)
+      : m_tasks(tasks), m_renaming(renaming), m_split(split),
+        m_framed(renaming.framed.contains(channel)) {}
 
   /// Null at the end.
   const Act *act();
@@ -219,6 +225,9 @@ public:
     m_walker.reset();
   }
   [[nodiscard]] bool isWithinAct() const { return m_walker.has_value(); }
+  [[nodiscard]] bool endsPacket() const {
+    return !m_acts.empty() && std::holds_alternative<PacketEnd>(m_acts.front());
+  }
   /// The next words of an act that is a Bd, with their offset from the start of its memory.
   Stretch stretch();
   void finishWords(Words count);
@@ -234,6 +243,7 @@ private:
   std::span<const Ledger::Task> m_tasks;
   const Renaming &m_renaming;
   bool m_split;
+  bool m_framed;
   std::size_t m_task = 0;
   std::int64_t m_round = 0;
   std::size_t m_link = 0;
@@ -273,7 +283,7 @@ void Playback::load(const Bd &bd) {
                                             .length = bd.length,
                                             .dimensions = bd.dimensions,
                                             .compressed = bd.compressed}));
-  m_inPacket |= bd.packet.has_value();
+  m_inPacket |= bd.packet || m_framed;
   if (!bd.suppressTlast && std::exchange(m_inPacket, false))
     m_acts.emplace_back(PacketEnd{});
   if (bd.release)
@@ -365,8 +375,8 @@ tl::unexpected<Problem> differ(std::string message, SourceLocation location) {
 Result<std::vector<Share>> sharesOf(ChannelId channel, std::span<const Ledger::Task> original,
                                     std::span<const Ledger::Task> result,
                                     const Renaming &renaming) {
-  Playback meant(original, renaming, false);
-  Playback done(result, renaming, true);
+  Playback meant(channel, original, renaming, false);
+  Playback done(channel, result, renaming, true);
   std::vector<Share> shares(original.size());
   int commonLaps = 0;
   for (std::int64_t step = 0; commonLaps < 2 && done.act(); ++step) {
@@ -376,15 +386,16 @@ Result<std::vector<Share>> sharesOf(ChannelId channel, std::span<const Ledger::T
     const bool hasMore = meant.act() != nullptr;
     const std::size_t source = meant.task();
     if (!hasMore || !advanceTogether(meant, done))
-      return differ(text("{0} would move other words or use other locks", channel),
+      return differ(meant.endsPacket() || done.endsPacket()
+                        ? text("{0} would send TLAST after other words", channel)
+                        : text("{0} would move other words or use other locks", channel),
                     task.chain.location);
     shares[source] = {shares[source].first ? shares[source].first : &task, &task};
     commonLaps += meant.isAtLap() && done.isAtLap();
   }
   if (meant.act()) {
     const Chain &open = original[meant.task()].chain;
-    if (channel.tile.kind() == TileKind::Shim && channel.direction == Direction::S2MM &&
-        !open.loopsTo)
+    if (isOutput(channel) && !open.loopsTo)
       return differ(text("{0} would not finish its output", channel), open.location);
     shares[meant.task()].last = nullptr;
   }

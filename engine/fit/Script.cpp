@@ -262,6 +262,9 @@ Result<void> ScriptReader::readControl(const Command &command) {
       return refuse(control->channel,
                     "this pauses a channel or changes its mode, which is not modelled",
                     command.location);
+  if (const std::optional<sim::QueuePoll> poll = queuePollOf(command);
+      poll && poll->pendingTasks > 0)
+    m_script.counted.insert(poll->channel);
   if (const std::optional<ChannelId> reset = analysis::resetBy(command.action).channel;
       reset && takes(*reset)) {
     m_script.openEnded.insert(*reset);
@@ -319,8 +322,8 @@ void appendUnlimited(Commands &commands, const Script &script, StaticChains &sta
       statics.appendStep(commands, script.steps[step]);
   }
   for (const auto &[channel, last] : lastJobsOf(script))
-    if (channel.tile.kind() == TileKind::Shim && channel.direction == Direction::S2MM &&
-        !last->awaitedAt && !script.openEnded.contains(channel) && !script.traces.contains(channel))
+    if (isOutput(channel) && !last->awaitedAt && !script.openEnded.contains(channel) &&
+        !script.traces.contains(channel))
       commands.push_back({idlePollOf(channel), last->chain.location});
 }
 

@@ -32,6 +32,9 @@ struct Script {
   std::set<ChannelId> openEnded;
   /// The channels whose jobs receive a trace, which never fills them.
   std::set<ChannelId> traces;
+  /// The channels that are polled for how many tasks they hold. With jobs joined, such a poll would
+  /// prove less.
+  std::set<ChannelId> counted;
 };
 
 /// Also re-factors the BDs of tiles to be folded. Fails with the channel that cannot be driven, or

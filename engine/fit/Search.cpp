@@ -250,7 +250,8 @@ Problem refusalOf(Problem cause, bool hopeless, const Program &program, const Pl
   } else if (hopeless) {
     const Program unlimited = withUnlimitedIds(program, plan);
     for (const Problem &own : analysis::check(unlimited, settings).report.problems)
-      if (own.kind.verdict == Verdict::Deadlock || own.kind.verdict == Verdict::Undecided) {
+      if (own.kind.verdict == Verdict::Deadlock ||
+          (own.kind.verdict == Verdict::Undecided && cause.kind != problem::cannotFit)) {
         cause = own;
         cause.message =
             (own.isError() ? "the design does not finish even on unlimited BD IDs: "

@@ -4,7 +4,6 @@
 #include "engine/analysis/LockOrder.h"
 #include "engine/binary/Optimize.h"
 #include "engine/fit/Chain.h"
-#include "engine/sim/Polls.h"
 #include "engine/sim/Simulator.h"
 
 #include <llvm/ADT/STLExtras.h>
@@ -23,9 +22,7 @@ using sim::StepIndex;
 std::optional<ChannelId> awaitedBy(const Command &command) {
   if (const auto *sync = std::get_if<cmd::Sync>(&command.action))
     return sync->columns == 1 && sync->rows == 1 ? std::optional(sync->channel) : std::nullopt;
-  const auto *poll = std::get_if<cmd::Poll>(&command.action);
-  const sim::PollMeaning meaning = poll ? sim::meaningOf(*poll) : sim::PollMeaning{};
-  const auto *queue = std::get_if<sim::QueuePoll>(&meaning);
+  const std::optional<sim::QueuePoll> queue = queuePollOf(command);
   return queue && queue->pendingTasks == 0 ? std::optional(queue->channel) : std::nullopt;
 }
 
@@ -194,10 +191,14 @@ std::map<std::size_t, std::size_t> WaitJudge::impliedWaits() && {
 }
 
 /// A run whose last dispatch leaves the array as it found it, so that all later ones do the same.
-/// Empty unless all of the design is visible and its events have but one order.
+/// All that can happen does, since a release that only more buffering allows weakens what an
+/// acquire proves. Empty unless all of the design is visible and its events have but one order.
 std::optional<sim::Trace> steadyRunOf(const Program &program, const sim::Settings &given) {
-  sim::Settings settings{
-      .kernels = given.kernels, .eventLimit = given.eventLimit, .stop = given.stop};
+  sim::Settings settings{.buffering = sim::Buffering::Most,
+                         .patientFirmware = true,
+                         .kernels = given.kernels,
+                         .eventLimit = given.eventLimit,
+                         .stop = given.stop};
   // The first may differ, as rings run ahead into free buffers.
   for (settings.dispatches = 1; settings.dispatches <= 2; ++settings.dispatches) {
     sim::Trace trace = sim::simulate(program, settings);

@@ -29,6 +29,14 @@ void noteReach(Surroundings &surroundings, const Bd &bd) {
     surroundings.locks.insert(bd.release->lock);
 }
 
+void noteFraming(Surroundings &surroundings, const RawWrite &write) {
+  using Control = reg::ChannelControl;
+  if (const auto *control = std::get_if<Control>(&write.target);
+      control && control->channel.direction == Direction::S2MM &&
+      (write.setBits & (Control::finishOnTlast.mask() | Control::outOfOrder.mask())) != 0)
+    surroundings.framedReceivers.insert(endpointOf(control->channel));
+}
+
 /// Why the chain of a channel that gets this write cannot be touched, if so.
 std::optional<std::string> objectionTo(const reg::ChannelControl &control, std::uint32_t setBits) {
   if (reg::ChannelControl::outOfOrder.get(setBits) != 0)
@@ -132,6 +140,7 @@ std::map<Slot, ChannelId> StaticChains::readChains() {
       m_overflow[slot->first] =
           std::max(m_overflow[slot->first], raw(slot->second) - raw(firstOverflowBdId) + 1);
     for (const RawWrite &write : rawWritesOf(command)) {
+      noteFraming(surroundings, write);
       if (const auto *word = std::get_if<reg::BdWord>(&write.target))
         surroundings.reservedIds[word->tile].insert(word->id);
       else if (const auto *lock = std::get_if<reg::LockValue>(&write.target))
@@ -216,7 +225,8 @@ void StaticChains::note(const Command &command, const Directives &directives) {
                    [](const auto &) {}},
         registerAt(poll->address));
   }
-  for (const RawWrite &write : rawWritesOf(command))
+  for (const RawWrite &write : rawWritesOf(command)) {
+    noteFraming(surroundings, write);
     std::visit(
         Overloaded{[&](const reg::BdWord &word) {
                      reserve(word.tile, word.id);
@@ -227,6 +237,22 @@ void StaticChains::note(const Command &command, const Directives &directives) {
                    [&](const reg::Other &other) { surroundings.settings.insert(other.tile); },
                    [](const auto &) {}},
         write.target);
+  }
+}
+
+bool StaticChains::isFramed(ChannelId sender) const {
+  const auto heedsTlast = [&](Endpoint receiver) {
+    return surroundings.framedReceivers.contains(receiver) ||
+           (receiver.port.bundle == Bundle::Core &&
+            std::ranges::any_of(rest.cores, [&](const Core &core) {
+              return core.tile == receiver.tile && !core.code;
+            }));
+  };
+  return sender.direction == Direction::MM2S &&
+         std::ranges::any_of(rest.flows, [&](const Flow &flow) {
+           return flow.source == endpointOf(sender) &&
+                  (flow.packet || std::ranges::any_of(flow.destinations, heedsTlast));
+         });
 }
 
 std::string StaticChains::whyPinned(ChannelId channel) const {

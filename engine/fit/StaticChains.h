@@ -19,6 +19,8 @@ struct Surroundings {
   std::set<TileId> memories;
   /// Tiles with settings that may name a channel, such as its padding word or a trace event.
   std::set<TileId> settings;
+  /// The receiving channels that end their BDs at TLAST or run out of order.
+  std::set<Endpoint> framedReceivers;
 };
 
 /// What the sequence does to a channel that has a static chain: it resets it, pushes to it, waits
@@ -53,6 +55,9 @@ struct StaticChains {
   [[nodiscard]] bool isRestatable(ChannelId channel) const {
     return !steered.contains(channel) || steered.at(channel).onlyRestarts;
   }
+
+  /// Whether a switch or a receiver may act on the TLAST with which the channel ends each BD.
+  [[nodiscard]] bool isFramed(ChannelId sender) const;
 
   [[nodiscard]] std::string whyPinned(ChannelId channel) const;
   /// IDs of the bank that are not reserved.

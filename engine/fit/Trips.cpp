@@ -143,6 +143,7 @@ bool TripCounter::runFirst() {
       Trip &trip = trips.channels[index][channel.id] = {
           .firstRuns = end - before.loaded,
           .runsByDispatch = {finishedSince(channel, before.loaded)},
+          .leavesTask = channel.tasks.back().ended == never,
           .start = channel.runs[before.loaded].moving};
       for (const sim::Task &task : std::span(channel.tasks).subspan(before.tasks))
         trip.runsByTask.push_back(runsOf(channel, task, before.loaded, end));

@@ -19,6 +19,8 @@ struct Trip {
   /// In each later dispatch the sequence's tasks get as far, and those from before the dispatch as
   /// far as the static ones did.
   bool tasksRepeat = true;
+  /// The first dispatch comes to rest with a task that is not over.
+  bool leavesTask = false;
   /// When it first moves a word.
   Cycles start = never;
 };

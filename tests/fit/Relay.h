@@ -81,6 +81,19 @@ inline std::string linear(const std::string &argument, int id, int offset, int w
 }
 
 inline const std::string awaitOutput = "    aiex.npu.dma_wait {symbol = @out}\n";
+inline const std::string awaitInput = "    aiex.npu.dma_wait {symbol = @in}\n";
+
+inline constexpr ChannelId feeder{{0, 0}, Direction::MM2S, 0};
+
+inline std::string pollOf(ChannelId channel, std::uint32_t mask) {
+  return text("    aiex.npu.maskpoll {{address = {0} : ui32, column = 0 : i32, row = {1} : i32, "
+              "value = 0 : ui32, mask = {2} : ui32}\n",
+              offsetOf(addressOf(reg::ChannelStatus{channel})), channel.tile.row, mask);
+}
+
+inline std::string withToken(const std::string &transfer) {
+  return replaced(transfer, "{id", "{issue_token = true, id");
+}
 
 inline std::string wholeTransfers(int inputWords, int outputWords) {
   return linear("in", 0, 0, inputWords) + linear("out", 1, 0, outputWords) + awaitOutput;

@@ -1,4 +1,3 @@
-#include "engine/document/Export.h"
 #include "engine/fit/Expand.h"
 #include "engine/fit/ProblemKinds.h"
 #include "engine/fit/Proof.h"
@@ -17,6 +16,46 @@ using fit::Strategy;
 Q_DECLARE_METATYPE(std::string)
 
 namespace {
+
+/// The BDs that a ring runs between an acquire and its release.
+using Object = std::vector<std::string>;
+
+/// Each read from each buffer in turn.
+Object slicesOf(const std::vector<std::string> &buffers, const std::vector<Read> &reads) {
+  Object slices;
+  for (const Read &read : reads)
+    for (const std::string &buffer : buffers)
+      slices.push_back(text("    aie.dma_bd(%{0} : memref<64xi32>, {1}, {2})\n", buffer,
+                            read.offset, read.length));
+  return slices;
+}
+
+/// The relay with other rings.
+std::string withRings(std::string ir, const std::vector<Object> &fills,
+                      const std::vector<Object> &reads) {
+  const auto blocksOf = [](const char *name, const std::vector<Object> &objects, const char *taken,
+                           const char *given) {
+    std::string ring;
+    int count = 0;
+    for (const Object &object : objects)
+      for (const std::string &bd : object) {
+        ring += text("  ^{0}{1}:\n", name, count++);
+        if (&bd == &object.front())
+          ring += text("    aie.use_lock(%{0}, AcquireGreaterEqual, 1)\n", taken);
+        ring += bd;
+        if (&bd == &object.back())
+          ring += text("    aie.use_lock(%{0}, Release, 1)\n", given);
+        ring += text("    aie.next_bd ^{0}{1}\n", name, &bd == &objects.back().back() ? 0 : count);
+      }
+    return ring;
+  };
+  const std::size_t start = ir.find("    %fill = ");
+  return ir.replace(start, ir.find("  ^end:") - start,
+                    "    %fill = aie.dma_start(S2MM, 0, ^fill0, ^second)\n" +
+                        blocksOf("fill", fills, "free", "full") +
+                        "  ^second:\n    %read = aie.dma_start(MM2S, 0, ^read0, ^end)\n" +
+                        blocksOf("read", reads, "full", "free"));
+}
 
 QByteArray wholeText(const Problem &problem) { return document::describe(problem, "").c_str(); }
 
@@ -187,22 +226,149 @@ private slots:
     QCOMPARE(cause.location.line, lineOf(ir, "bd_id_reset"));
   }
 
-  void tellsAtOnceOfAMendedTaskThatNeverEnds() {
-    const std::string ir = replaced(relay(1, {{0, 64}}, wholeTransfers(4096, 64), 4096, 64),
-                                    "aie.tile(0, 0)", "aie.tile(0, 0) {sluice.mend}");
-    const SnapshotPtr snapshot = checkText(ir);
-    const Problem *cause = findProblem(*snapshot, problem::waitNeverPasses.code);
-    QVERIFY2(cause, summaryOf(*snapshot));
-    QCOMPARE(cause->location.line, lineOf(ir, "metadata = @in"));
+  void mendsATaskThatNeverEndsForOneDispatchOnly() {
+    const std::string ir =
+        relay(1, {{0, 64}},
+              copy("in", 0, 0, "300, 1, 1, 64") + linear("out", 1, 0, 64) + awaitOutput, 64, 64);
+    const SnapshotPtr original = checkText(ir);
+    const auto refused = fitDesign(*original);
+    QVERIFY(!refused);
+    QVERIFY2(wholeText(refused.error()).contains("--single-dispatch"), wholeText(refused.error()));
+    QCOMPARE(refused.error().location.line, lineOf(ir, "metadata = @in"));
+    const auto remedy = fitDesign(*original, {.singleDispatch = true});
+    VERIFY_REMEDY(remedy, original, 1);
+  }
+
+  void addsNoWaitForAnInputOfAHiddenCore() {
+    std::string ir = contentsOf("resources/examples/matmul.mlir");
+    const std::size_t core = ir.find("aie.core");
+    ir.replace(core, ir.find("aie.runtime_sequence") - core,
+               "aie.core(%core) { aie.end } {elf_file = \"core.elf\"}\n");
+    const auto remedy = fitDesign(*checkText(replaced(
+        replaced(ir, " {repeat_count = 16 : i32}", ""), "[1, 1, 1, 2048]", "[300, 1, 1, 2048]")));
+    VERIFY_OK(remedy);
+    VERIFY_VERDICT(remedy->result, Verdict::Completes);
+    QCOMPARE(remedy->figures.waits, remedy->before.waits);
+  }
+
+  void keepsTheTasksThatAPollCounts() {
+    const auto design = [](const std::vector<Read> &inputs) {
+      std::string sequence = linear("out", 8, 0, 192);
+      for (const Read &input : inputs)
+        sequence += linear("in", input.offset / 64, input.offset, input.length);
+      return checkText(
+          relay(1, {{0, 64}},
+                sequence + pollOf(feeder, reg::ChannelStatus::nothingWaitingMask) + awaitOutput,
+                192, 192));
+    };
+    const SnapshotPtr original = design({{0, 64}, {64, 64}, {128, 64}});
+    fit::Plan plan(1);
+    plan.front().tasks[feeder.tile].mend = true;
+    VERIFY_OK(fit::proveSameTransfers(original->program, plan));
+
+    const Program wrong = design({{0, 128}, {128, 64}})->program;
+    const Result<void> proof = fit::proveSameTransfers(original->program, fit::Plan(1), wrong);
+    QVERIFY(!proof);
+    QCOMPARE(proof.error().message, "nothing would wait for what this waits for");
+  }
+
+  void joinsNoBdsWhoseTlastCounts() {
+    std::vector<Read> reads(32, {0, 2});
+    for (int index = 0; index < std::ssize(reads); ++index)
+      reads[index].offset = 2 * index;
+    constexpr ChannelId receiver{feeder.tile, Direction::S2MM, 0};
+    const std::string finishOnTlast =
+        replaced(memtileWrite(addressOf(reg::ChannelControl{receiver}),
+                              reg::ChannelControl::finishOnTlast.put(1)),
+                 "row = 1", "row = 0");
+    const auto design = [&](int words) {
+      return checkText(relay(1, reads, finishOnTlast + wholeTransfers(64, words), 64, words));
+    };
+    const auto remedy = fitDesign(*design(64));
+    VERIFY_OK(remedy);
+    const sim::Trace &trace = remedy->result->trace;
+    QCOMPARE(trace.bdOf(trace.find(reader)->runs.front()).length, Words(2));
+
+    reads = {{0, 16, ", [<size = 2, stride = 0>, <size = 8, stride = 1>]"}};
+    const auto split = fitDesign(*design(16));
+    QVERIFY(!split);
+    QVERIFY2(wholeText(split.error()).contains("TLAST after other words"),
+             wholeText(split.error()));
+  }
+
+  void doesNotRearmADelayLine() {
+    // Each block is answered with the one before it.
+    const std::string ir =
+        withRings(declaring(relay(1, {}, wholeTransfers(320, 560), 320, 560),
+                            "  %other = aie.buffer(%mem) : memref<64xi32>\n"),
+                  {slicesOf({"buffer"}, {{0, 64}}), slicesOf({"other"}, {{0, 64}})},
+                  {slicesOf({"other"}, scattered(14)), slicesOf({"buffer"}, scattered(14))});
+    const SnapshotPtr cut = checkText(withResetAt(ir, "^read14"));
+    VERIFY_VERDICT(cut, Verdict::Hazard);
+    QVERIFY2(findProblem(*cut, problem::cannotRearm.code), summaryOf(*cut));
+  }
+
+  void movesNoBufferThatAnotherConfigurationReads() {
+    const std::vector<std::string> buffers{"low", "middle", "high"};
+    const std::string filler = withRings(
+        declaring(relay(1, {}, wholeTransfers(192, 1920), 192, 1920),
+                  R"(  %low = aie.buffer(%mem) {address = 1024 : i32} : memref<64xi32>
+  %middle = aie.buffer(%mem) {address = 4096 : i32} : memref<64xi32>
+  %high = aie.buffer(%mem) {address = 12288 : i32} : memref<64xi32>
+)"),
+        {slicesOf(buffers, {{0, 64}})}, {slicesOf(buffers, std::vector<Read>(10, {0, 64}))});
+    const std::string ir =
+        replaced(filler, "(npu1_1col)", "(npu2_1col) @first") + R"(aie.device(npu2_1col) @second {
+  %shim = aie.tile(0, 0)
+  %mem = aie.tile(0, 1)
+  %kept = aie.buffer(%mem) {address = 12288 : i32, sym_name = "kept"} : memref<64xi32>
+  aie.flow(%mem, DMA : 0, %shim, DMA : 0)
+  aie.shim_dma_allocation @last(%shim, S2MM, 0)
+  aie.memtile_dma(%mem) {
+    %send = aie.dma_start(MM2S, 0, ^send, ^end)
+  ^send:
+    aie.dma_bd(%kept : memref<64xi32>, 0, 64)
+    aie.next_bd ^end
+  ^end:
+    aie.end
+  }
+  aie.runtime_sequence(%last: memref<64xi32>) {
+    aiex.npu.dma_memcpy_nd(%last[0, 0, 0, 0][1, 1, 1, 64][0, 0, 0, 1]) {id = 0 : i64, metadata = @last} : memref<64xi32>
+    aiex.npu.dma_wait {symbol = @last}
+  }
+}
+aie.device(npu2_1col) @main {
+  aie.runtime_sequence(%in: memref<192xi32>, %out: memref<1920xi32>, %last: memref<64xi32>) {
+    aiex.configure @first {
+      aiex.run @sequence(%in, %out) : (memref<192xi32>, memref<1920xi32>)
+    }
+    aiex.configure @second {
+      aiex.run @sequence(%last) : (memref<64xi32>)
+    }
+  }
+}
+)";
+    const SnapshotPtr marked =
+        checkText(replaced(ir, "^read0, ^end)", "^read0, ^end) {sluice.fold}"));
+    const Problem *cause = findProblem(*marked, problem::cannotFit.code);
+    QVERIFY2(cause, summaryOf(*marked));
+    QCOMPARE(cause->notes.front().location.line, lineOf(ir, "aie.dma_bd(%kept"));
+
+    const SnapshotPtr original = checkText(ir);
+    const auto remedy = fitDesign(*original);
+    VERIFY_OK(remedy);
+    QVERIFY(document::diff(*original, *remedy->result).data.result ==
+            analysis::DataComparison::Result::Same);
+    // Words that nothing stored are as good in one place as in another.
+    VERIFY_OK(fitDesign(*checkText(replaced(ir, "address = 12288 : i32, sym_name = \"kept\"",
+                                            "address = 65536 : i32, sym_name = \"kept\"")),
+                        {.strategy = Strategy::Fold}));
   }
 
   void dropsOnlyWaitsThatAnotherChannelImplies_data() {
     QTest::addColumn<std::string>("sequence");
     QTest::addColumn<int>("waits");
-    const auto input = [](int words) {
-      return replaced(linear("in", 0, 0, words), "{id", "{issue_token = true, id");
-    };
-    const std::string awaitInput = "    aiex.npu.dma_wait {symbol = @in}\n";
+    const auto input = [](int words) { return withToken(linear("in", 0, 0, words)); };
     const std::string output = linear("out", 1, 0, 128);
     QTest::newRow("input first") << input(128) + output + awaitInput + awaitOutput << 1;
     QTest::newRow("input last") << input(128) + output + awaitOutput + awaitInput << 1;
@@ -219,16 +385,33 @@ private slots:
     QFETCH(int, waits);
     const SnapshotPtr original = checkText(relay(1, {{0, 64}}, sequence, 128, 128));
     VERIFY_VERDICT(original, Verdict::Completes);
-    const auto exported = [&](document::ExportFormat format) {
-      return exportBytes(*original, format, {.optimize = true}).value_or("");
-    };
-    const SnapshotPtr shrunk =
-        document::analyse({"sequence", exported(document::ExportFormat::Txn),
-                           document::File{"setup", exported(document::ExportFormat::Config)}});
+    const SnapshotPtr shrunk = optimized(*original);
     VERIFY_VERDICT(shrunk, Verdict::Completes);
     QCOMPARE(shrunk->report.waits, waits);
     QVERIFY(shrunk->report.repeatable);
     QVERIFY(!faultOf(*shrunk, *original, 3, 5));
+  }
+
+  void keepsAWaitThatOnlyTheLeastBufferingImplies() {
+    // If its stream holds 40 words, the idle sender gives the lock for which the output waits.
+    const std::string sequence =
+        withToken(linear("in", 0, 0, 64)) + linear("out", 1, 0, 64) + awaitOutput + awaitInput;
+    const std::string ir =
+        withRings(declaring(relay(1, {}, sequence, 64, 64),
+                            R"(  %table = aie.buffer(%mem) : memref<64xi32> = dense<7>
+  aie.flow(%mem, DMA : 1, %shim, DMA : 1)
+)"),
+                  {slicesOf({"buffer"}, {{0, 64}})}, {slicesOf({"table"}, {{0, 64}})});
+    const SnapshotPtr original = checkText(replaced(ir, "  ^second:\n", R"(  ^second:
+    %idle = aie.dma_start(MM2S, 1, ^idle, ^third)
+  ^idle:
+    aie.dma_bd(%table : memref<64xi32>, 0, 40)
+    aie.use_lock(%full, Release, 1)
+    aie.next_bd ^end
+  ^third:
+)"));
+    VERIFY_VERDICT(original, Verdict::Completes);
+    QCOMPARE(optimized(*original)->report.waits, 2);
   }
 
   void theProofSeesEachKindOfSlip() {

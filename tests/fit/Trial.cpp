@@ -31,6 +31,14 @@ Result<Program> exportedProgram(const document::Snapshot &snapshot) {
   });
 }
 
+document::SnapshotPtr optimized(const document::Snapshot &design) {
+  const auto exported = [&](document::ExportFormat format) {
+    return exportBytes(design, format, {.optimize = true}).value_or("");
+  };
+  return document::analyse({"sequence", exported(document::ExportFormat::Txn),
+                            document::File{"setup", exported(document::ExportFormat::Config)}});
+}
+
 Result<void> proofOf(const document::Snapshot &fitted) {
   const Result<ir::Source> parsed = parse(fitted, document::Purpose::Lowering);
   return parsed.and_then([](const ir::Source &source) { return passes::lower(*source.module, {}); })

@@ -20,4 +20,7 @@ std::optional<std::string> faultOf(const document::Snapshot &fitted,
 /// The proof without data, of the remedies that the file has.
 Result<void> proofOf(const document::Snapshot &fitted);
 
+/// The design as its binaries are after `export --optimize`.
+document::SnapshotPtr optimized(const document::Snapshot &design);
+
 } // namespace sluice::test

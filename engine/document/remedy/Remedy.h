@@ -40,8 +40,7 @@ std::string keyOf(const Snapshot &snapshot, ChannelId channel);
 using fit::parseChannelChoice;
 
 /// Makes the design fit and mends its hazards. One that needs nothing comes back with the same text
-/// and no changes. On failure the problem says why, with the verdict that the design keeps. Safe on
-/// any thread.
+/// and no changes. On failure the problem says why. Safe on any thread.
 Result<Remedy> fitDesign(const Snapshot &snapshot, const FitRequest &request = {},
                          const std::stop_token &stop = {}, Detail detail = Detail::Full);
 
