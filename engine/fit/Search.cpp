@@ -175,16 +175,19 @@ Attempt::Outcome<void> Attempt::verify(Solution &solution) {
   if (data.result == Different)
     return tl::unexpected(Problems{
         {problem::cannotFit, "the result would move other data: " + data.detail, data.inFirst}});
-  if (data.result == Same)
+  // The outputs say nothing about words that go into a part which the simulator does not run.
+  if (data.result == Same && m_trips.guessed.empty() && !m_trips.unmodelled)
     return {};
-  if (const Result<void> proof = proveSameTransfers(m_program, solution.plan, m_settings); !proof)
-    return tl::unexpected(
-        Problems{{problem::cannotFit,
-                  "the result cannot be shown to move the same data: " + proof.error().message,
-                  proof.error().location,
-                  {{data.detail, data.inFirst}}}});
-  solution.uncompared = data.detail;
-  return {};
+  if (data.result == Undecided)
+    solution.uncompared = data.detail;
+  Result<void> proof = proveSameTransfers(m_program, solution.plan, m_settings);
+  if (proof)
+    return {};
+  Problem &difference = proof.error();
+  difference.message.insert(0, "the result cannot be shown to move the same data: ");
+  if (solution.uncompared)
+    difference.notes.push_back({data.detail, data.inFirst});
+  return tl::unexpected(Problems{std::move(difference)});
 }
 
 Attempt::Outcome<Solution> Attempt::run() {

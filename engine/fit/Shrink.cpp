@@ -14,7 +14,6 @@
 namespace sluice::fit {
 namespace {
 
-using analysis::Event;
 using analysis::Phase;
 using sim::StepIndex;
 
