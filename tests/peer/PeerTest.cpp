@@ -32,6 +32,9 @@ constexpr std::array strategies{
 /// Designs that these two programs cannot compile whatever Sluice does, by a part of their path.
 constexpr std::array excused{
     std::pair("designs/streams", "mlir-aie takes no stream op within a loop"),
+    std::pair("cpp_link_with_", "the link settings of its cores are wrong"),
+    std::pair("bad-tct-imbalance", "it hangs, and mlir-aie may refuse that"),
+    std::pair("incomplete_route_edge_merge", "mlir-aie's router may miss the route"),
     std::pair("decompiled-matmul", "its cores are ELF files that are not there"),
     std::pair("triton-elementwise-aiecc-failure", "its cores need the passes for vector code")};
 
@@ -259,7 +262,8 @@ private slots:
     for (const QString &group :
          qEnvironmentVariable(
              "SLUICE_PEER_GROUPS",
-             "hardware hardware-2026-03 field amdaie/lower_to_aie amdaie/controlcode_lowering")
+             "hardware hardware-2026-03 field objectfifo rejected rejected-2026-03 "
+             "amdaie/lower_to_aie amdaie/controlcode_lowering")
              .split(' '))
       for (const QFileInfo &entry :
            QDir(corpus + '/' + group).entryInfoList(QDir::AllEntries | QDir::NoDotAndDotDot))

@@ -69,6 +69,16 @@ private slots:
     QCOMPARE(count("aligned = false"), 1);
   }
 
+  void picksABufferWithAMemorySpaceWithoutBranches() {
+    const std::string text =
+        QString::fromStdString(design("window")).replace("<1xi32>", "<1xi32, 2>").toStdString();
+    for (const Syntax syntax : {Syntax::March2026, Syntax::August2026}) {
+      exportAndCompare(text, {.syntax = syntax});
+      QCOMPARE(count("index_switch"), 0);
+      QCOMPARE(count("arith.select.*memref<1xi32, 2>"), 2 + 2 + 1);
+    }
+  }
+
   void givesEveryLockAValue() {
     exportAndCompare(replaced(design("chains"), " {init = 0 : i32}", ""), {});
     QCOMPARE(count("aie.lock.*init = "), 4);

@@ -176,7 +176,31 @@ Result<void> countAmountsOut(aie::CoreOp core) {
   return result;
 }
 
+/// mlir-aie turns a switch into branches and then strips the memory space from results but not from
+/// block arguments. So a switch that only picks such a buffer, as for a fifo, becomes selects.
+void selectBuffer(mlir::scf::IndexSwitchOp choice) {
+  const auto type = choice.getNumResults() == 1
+                        ? llvm::dyn_cast<mlir::MemRefType>(choice.getResult(0).getType())
+                        : nullptr;
+  const auto onlyYields = [](mlir::Region &arm) { return llvm::hasSingleElement(arm.front()); };
+  if (!type || !type.getMemorySpace() || !llvm::all_of(choice->getRegions(), onlyYields))
+    return;
+  mlir::ImplicitLocOpBuilder builder(choice.getLoc(), choice);
+  mlir::Value buffer = choice.getDefaultBlock().back().getOperand(0);
+  for (auto [number, arm] : llvm::zip(choice.getCases(), choice.getCaseRegions())) {
+    const mlir::Value isChosen =
+        mlir::arith::CmpIOp::create(builder, mlir::arith::CmpIPredicate::eq, choice.getArg(),
+                                    mlir::arith::ConstantIndexOp::create(builder, number));
+    buffer =
+        mlir::arith::SelectOp::create(builder, isChosen, arm.front().back().getOperand(0), buffer);
+  }
+  choice.getResult(0).replaceAllUsesWith(buffer);
+  choice.erase();
+}
+
 Result<void> legaliseCores(aie::DeviceOp device, Syntax syntax) {
+  for (const aie::CoreOp core : device.getOps<aie::CoreOp>())
+    core->walk(selectBuffer);
   if (syntax >= Syntax::August2026)
     return {};
   for (const aie::CoreOp core : device.getOps<aie::CoreOp>()) {
