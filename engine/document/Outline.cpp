@@ -316,8 +316,9 @@ std::string_view whyRawIsFixed(const Snapshot &snapshot) {
   return snapshot.listing.empty() ? onlyAsText : inBinary;
 }
 
-Transfer rawTransfer(const cmd::WriteBd &write, SourceLocation location, std::string_view fixed) {
-  const Bd bd = withNormalDimensions(*write.bd);
+Transfer rawTransfer(TileId tile, const Bd &written, SourceLocation location,
+                     std::string_view fixed) {
+  const Bd bd = withNormalDimensions(written);
   Pattern pattern{toWords(bd.address).count, bd.length.count};
   std::int64_t rest = bd.length.count;
   for (const Dimension &dimension : bd.dimensions) {
@@ -329,21 +330,60 @@ Transfer rawTransfer(const cmd::WriteBd &write, SourceLocation location, std::st
   Transfer transfer{.location = location, .lastLine = location.line};
   transfer.buffer =
       bd.argument ? "argument " + std::to_string(raw(*bd.argument)) : toString(bd.memory);
-  PatternLimits{write.tile.kind(), wordBits, false}.fill(transfer, pattern);
+  PatternLimits{tile.kind(), wordBits, false}.fill(transfer, pattern);
   transfer.maxAxes = 0;
   transfer.offset->fixedBecause = transfer.length->fixedBecause = fixed;
   for (Axis &axis : transfer.axes)
     axis.size.fixedBecause = axis.stride.fixedBecause = fixed;
+  const auto nameOfLock = [&](LockId lock) {
+    return lock.tile == tile ? "lock " + std::to_string(lock.index) : toString(lock);
+  };
   if (bd.acquire)
-    transfer.acquire = {toString(bd.acquire->lock), {bd.acquire->value, 0, maxLockValue, fixed}};
+    transfer.acquire = {nameOfLock(bd.acquire->lock), {bd.acquire->value, 0, maxLockValue, fixed}};
   if (bd.release)
-    transfer.release = {toString(bd.release->lock), {bd.release->value, 0, maxLockValue, fixed}};
+    transfer.release = {nameOfLock(bd.release->lock), {bd.release->value, 0, maxLockValue, fixed}};
   return transfer;
 }
 
 Transfer *transferAt(Snapshot &snapshot, SourceLocation location) {
   const Transfer *found = snapshot.transferAt(location);
+  if (const Transfer *around = found ? nullptr : snapshot.transferOnLine(location.line);
+      around != nullptr && around->kind == Transfer::Kind::Raw)
+    found = around;
   return found == nullptr ? nullptr : &snapshot.transfers[found - snapshot.transfers.data()];
+}
+
+/// What runs is the BD as its last patch or register write left it. Such a command joins the raw
+/// transfer of the command just before it, or else is one itself.
+void claimAmendments(const Snapshot &snapshot, std::map<SourceLocation, Transfer> &raws) {
+  const sim::Trace &trace = snapshot.trace;
+  const sim::BdVersion *previous = nullptr;
+  Transfer *open = nullptr;
+  for (const sim::BdVersion &version : trace.bds) {
+    const Command &writer = *trace.step(version.writtenBy).command;
+    const SourceLocation location = writer.location;
+    const bool follows = open != nullptr && previous->tile == version.tile &&
+                         previous->id == version.id && location > open->location &&
+                         raw(previous->writtenBy) + 1 == raw(version.writtenBy);
+    const auto asItStands = [&](SourceLocation start) {
+      return rawTransfer(version.tile, *version.bd, start, whyRawIsFixed(snapshot));
+    };
+    previous = &version;
+    if (const auto known = raws.find(location); known != raws.end()) {
+      open = &known->second;
+    } else if (location.line == 0 || std::holds_alternative<cmd::Push>(writer.action) ||
+               snapshot.transferAt(location) != nullptr) {
+      open = nullptr;
+    } else if (!follows) {
+      open = &raws.emplace(location, asItStands(location)).first->second;
+      open->instances = 1;
+    } else if (open->lastLine < location.line) {
+      const std::int64_t instances = open->instances;
+      *open = asItStands(open->location);
+      open->lastLine = location.line;
+      open->instances = instances;
+    }
+  }
 }
 
 void countInstances(Snapshot &snapshot) {
@@ -355,8 +395,8 @@ void countInstances(Snapshot &snapshot) {
         continue;
       Transfer *transfer = transferAt(snapshot, command.location);
       if (transfer == nullptr && !unclaimed.contains(command.location))
-        unclaimed.emplace(command.location,
-                          rawTransfer(*write, command.location, whyRawIsFixed(snapshot)));
+        unclaimed.emplace(command.location, rawTransfer(write->tile, *write->bd, command.location,
+                                                        whyRawIsFixed(snapshot)));
       ++(transfer != nullptr ? *transfer : unclaimed.at(command.location)).instances;
     }
   };
@@ -364,6 +404,7 @@ void countInstances(Snapshot &snapshot) {
     count(configuration.setup);
   if (snapshot.program.sequence)
     count(*snapshot.program.sequence);
+  claimAmendments(snapshot, unclaimed);
 
   std::erase_if(snapshot.transfers, [&](const Transfer &transfer) {
     if (transfer.instances > 0 || transfer.device >= std::ssize(snapshot.devices))
