@@ -23,6 +23,12 @@ Selection completed(Selection selection) {
 
 } // namespace
 
+const document::Transfer *transferOf(const Selection &selection,
+                                     const document::Snapshot &snapshot) {
+  const document::Transfer *exact = snapshot.transferAt(selection.location);
+  return exact ? exact : snapshot.transferOnLine(selection.location.line);
+}
+
 std::optional<SourceLocation> relocate(SourceLocation location, const document::Snapshot &from,
                                        const document::Snapshot &to) {
   const std::string_view before = from.text();

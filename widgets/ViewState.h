@@ -9,6 +9,7 @@
 
 namespace sluice::document {
 struct Snapshot;
+struct Transfer;
 } // namespace sluice::document
 
 namespace sluice::widgets {
@@ -28,6 +29,9 @@ struct Selection {
   bool operator==(const Selection &) const = default;
 };
 
+/// The one at the selection's place or around its line, or null.
+const document::Transfer *transferOf(const Selection &selection,
+                                     const document::Snapshot &snapshot);
 /// Where the op at `location` of one version of a text stands in another, if that can be told.
 std::optional<SourceLocation> relocate(SourceLocation location, const document::Snapshot &from,
                                        const document::Snapshot &to);

@@ -4,6 +4,7 @@
 #include "app/window/Preferences.h"
 #include "app/window/Repairs.h"
 #include "app/window/RunDialog.h"
+#include "engine/binary/Import.h"
 #include "engine/document/Files.h"
 #include "widgets/Theme.h"
 
@@ -41,6 +42,22 @@ std::vector<Step> stepsOf(const Snapshot &snapshot) {
 
 std::ptrdiff_t positionOf(const std::vector<Step> &steps, SourceLocation location) {
   return std::ranges::lower_bound(steps, location, {}, &Step::location) - steps.begin();
+}
+
+void askForPair(Workspace &workspace) {
+  const QString path = QFileDialog::getOpenFileName(
+      &workspace, Workspace::tr("The xclbin, PDI or TXN that goes with this file"),
+      preferences::folderFor(workspace.session().path()), scheduleFilter());
+  if (!path.isEmpty())
+    workspace.pairWith(path);
+}
+
+std::optional<binary::Format> formatOf(const QFileInfo &entry) {
+  constexpr int enoughToTell = 4096;
+  QFile file(entry.filePath());
+  if (!file.open(QFile::ReadOnly))
+    return std::nullopt;
+  return binary::formatOf(binary::viewOf(file.read(enoughToTell).toStdString()));
 }
 
 } // namespace
@@ -87,6 +104,30 @@ bool confirmClose(Workspace &workspace) {
   return answer == 1 || (answer == 0 && save(workspace));
 }
 
+void offerPairing(Workspace &workspace) {
+  using enum binary::Format;
+  constexpr std::size_t mostOffers = 2;
+  const QFileInfo own(workspace.session().path());
+  const bool isTxn = formatOf(own) == Txn;
+  std::vector<Banner::Choice> choices;
+  for (const QFileInfo &entry : own.dir().entryInfoList(isTxn ? QStringList{"*.xclbin", "*.pdi"}
+                                                              : QStringList{"*inst*", "*.txn"},
+                                                        QDir::Files, QDir::Time)) {
+    const std::optional<binary::Format> format = formatOf(entry);
+    if (format && (format == Txn) != isTxn)
+      choices.push_back({Workspace::tr("Pair with %1").arg(withoutMnemonics(entry.fileName())),
+                         [&workspace, entry] { workspace.pairWith(entry.filePath()); }});
+    if (choices.size() == mostOffers)
+      break;
+  }
+  choices.push_back({Workspace::tr("Choose…"), [&workspace] { askForPair(workspace); }});
+  workspace.announce(
+      isTxn
+          ? Workspace::tr("This is a sequence. Its routes and static BDs are in an xclbin or PDI.")
+          : Workspace::tr("This is a static configuration. Its sequence is in a TXN."),
+      Tone::Plain, std::move(choices));
+}
+
 DocumentCommands::DocumentCommands(Actions &actions, Workspace &workspace, device::Host host)
     : m_actions(actions), m_workspace(workspace), m_session(workspace.session()),
       m_host(std::move(host)) {
@@ -115,7 +156,7 @@ void DocumentCommands::connectFileActions() {
   on(m_actions.save, [this] { save(m_workspace); });
   on(m_actions.saveAs, [this] { save(m_workspace, true); });
   on(m_actions.reload, [this] { m_workspace.reload(); });
-  on(m_actions.pair, [this] { pair(); });
+  on(m_actions.pair, [this] { askForPair(m_workspace); });
   on(m_actions.compare, [this] {
     const QString path =
         QFileDialog::getOpenFileName(&m_workspace, tr("Compare with"),
@@ -369,18 +410,6 @@ void DocumentCommands::exportImage() {
       });
   m_workspace.tell(written ? tr("Wrote %1.").arg(path) : sentence(written.error().message),
                    written ? Tone::Success : Tone::Error);
-}
-
-void DocumentCommands::pair() {
-  const QString path = QFileDialog::getOpenFileName(
-      &m_workspace, tr("The xclbin, PDI or TXN that goes with this file"),
-      preferences::folderFor(m_session.path()), scheduleFilter());
-  if (path.isEmpty())
-    return;
-  if (Result<std::string> bytes = document::readFile(toPath(path)))
-    m_session.setCompanion({toPath(path), std::move(*bytes)});
-  else
-    m_workspace.tell(sentence(bytes.error().message), Tone::Error);
 }
 
 } // namespace sluice::window

@@ -15,6 +15,9 @@ QString scheduleFilter();
 bool save(Workspace &workspace, bool askForName = false);
 bool confirmClose(Workspace &workspace);
 
+/// For a binary: offers the files beside it that may be its other half.
+void offerPairing(Workspace &workspace);
+
 /// Gives the actions their meaning for one document, as long as that is the current one.
 class DocumentCommands : public QObject {
   Q_OBJECT
@@ -46,7 +49,6 @@ private:
                                      const QString &filter) const;
   void write(const ExportPlan &plan, Session::Checker checker);
   void exportImage();
-  void pair();
 
   Actions &m_actions;
   Workspace &m_workspace;

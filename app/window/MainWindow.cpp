@@ -22,10 +22,6 @@ std::string bytesOf(const QString &resource) {
   return file.readAll().toStdString();
 }
 
-QString descriptionOf(const QFileInfo &example) {
-  return QSettings(":/examples.ini", QSettings::IniFormat).value(example.baseName()).toString();
-}
-
 QStringList localFilesOf(const QMimeData &data) {
   QStringList files;
   for (const QUrl &url : data.urls())
@@ -60,9 +56,7 @@ MainWindow::MainWindow(const device::Host &host)
   m_tabs.tabBar()->setFocusPolicy(Qt::NoFocus);
   setCentralWidget(&m_tabs);
   if (!restoreGeometry(preferences::geometry().get()))
-    resize(QSize(1600, 1000)
-               .boundedTo(screen()->availableSize())
-               .expandedTo(screen()->availableSize() * 0.8));
+    sizeForScreen();
 
   for (QAction *action : m_actions.ofDocument)
     action->setEnabled(false);
@@ -74,6 +68,16 @@ MainWindow::MainWindow(const device::Host &host)
 MainWindow::~MainWindow() {
   m_tabs.disconnect(this);
   m_status.follow(nullptr);
+}
+
+void MainWindow::sizeForScreen() {
+  constexpr QSize comfortable(1600, 1000);
+  const QSize room = screen()->availableSize();
+  // The frame's size is not known yet, so a window as large as the screen would overhang it.
+  const QSize most = room * 0.9;
+  resize(comfortable.boundedTo(most).expandedTo(room * 0.8));
+  if (size().boundedTo(comfortable) != comfortable)
+    setWindowState(Qt::WindowMaximized);
 }
 
 void MainWindow::connectActions() {
@@ -123,11 +127,13 @@ void MainWindow::fillMenus() {
         QString("%1 (%2)").arg(toQString(toString(device)), products), this,
         [this, device] { addDocument(document::emptyDesign(device), "untitled.mlir"); });
 
-  for (const QFileInfo &example : QDir(":/examples").entryInfoList(QDir::Files, QDir::Name))
-    connect(addEntry(*m_actions.examples, example.fileName(), descriptionOf(example)),
-            &QAction::triggered, this, [this, example] {
-              addDocument({.bytes = bytesOf(example.filePath())}, example.fileName());
-            });
+  const QSettings examples(":/examples.ini", QSettings::IniFormat);
+  for (const QString &stem : examples.value("order").toStringList()) {
+    const QString name = stem + ".mlir";
+    connect(addEntry(*m_actions.examples, name, examples.value(stem).toString()),
+            &QAction::triggered, this,
+            [this, name] { addDocument({.bytes = bytesOf(":/examples/" + name)}, name); });
+  }
 
   auto *appearances = new QActionGroup(this);
   for (const auto &[appearance, name] : {std::pair(Appearance::System, tr("As the &desktop")),
@@ -187,7 +193,9 @@ void MainWindow::open(const QString &path) {
     source->path.clear();
   else
     preferences::addRecentFile(file.filePath());
-  addDocument(*source, file.fileName());
+  Workspace &added = addDocument(*source, file.fileName());
+  if (!source->isIr())
+    offerPairing(added);
 }
 
 void MainWindow::recoverDocuments() {
@@ -196,7 +204,8 @@ void MainWindow::recoverDocuments() {
     recovered.session().replaceText(contents.editedBytes, tr("Recover edits"));
     recovered.announce(tr("Sluice did not close properly. Your unsaved edits to %1 are back; Undo "
                           "gives the version without them.")
-                           .arg(contents.name));
+                           .arg(contents.name),
+                       Tone::Warning);
   }
 }
 

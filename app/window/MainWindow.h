@@ -35,6 +35,7 @@ protected:
   void dropEvent(QDropEvent *event) override;
 
 private:
+  void sizeForScreen();
   void connectActions();
   void fillMenus();
   void listRecentFiles();

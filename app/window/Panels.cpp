@@ -16,6 +16,7 @@ Panels::Panels(ViewState &state, const QList<QAction *> &edits, QWidget *parent)
       transaction(new ListingPane(state, document::transactionListing)) {
   setWindowFlags(Qt::Widget);
   setDockOptions(AllowNestedDocks);
+  setFocusProxy(timeline);
   QVBoxLayout *column = tightColumn(problemsPage);
   column->addWidget(problems, 1);
   column->addWidget(remedies);
@@ -23,6 +24,7 @@ Panels::Panels(ViewState &state, const QList<QAction *> &edits, QWidget *parent)
   lowered->setObjectName("lowered");
   transaction->setObjectName("transaction");
   source->view().addActions(edits);
+  timeline->addEdits(edits);
   inspector->addActions(edits);
   inspector->setContextMenuPolicy(Qt::ActionsContextMenu);
 
@@ -31,6 +33,7 @@ Panels::Panels(ViewState &state, const QList<QAction *> &edits, QWidget *parent)
   timelineCard->addPage(tr("Timeline"), timeline);
   timelineCard->addPage(tr("Transfers"), new TransferTable(state, edits));
   bdCard->addPage(tr("BD IDs"), bds);
+  bdCard->addControl(bds->controls());
   inspectorCard->addPage(tr("Transfer"), inspector);
   inspectorCard->addPage(tr("BD words"), new BdWordsView(state));
   inspectorCard->addPage(tr("Model"), options);
@@ -89,6 +92,7 @@ void Panels::toggleEnlarged(Card *card) {
     return;
   }
   m_beforeEnlarging = saveState();
+  card->currentPage()->setFocus();
   for (Card *other : cards())
     if (other != card && !other->isFloating())
       other->hide();
@@ -154,7 +158,7 @@ void Panels::sizeAsDefault() {
               Qt::Horizontal);
   resizeDocks({problemsCard, sourceCard}, {width() / 2, width() / 2}, Qt::Horizontal);
   resizeDocks({arrayCard, momentCard, timelineCard, bdCard},
-              {top * 64 / 100, top * 36 / 100, top * 52 / 100, top * 48 / 100}, Qt::Vertical);
+              {top * 64 / 100, top * 36 / 100, top * 56 / 100, top * 44 / 100}, Qt::Vertical);
   resizeDocks({inspectorCard, problemsCard}, {top, bottom}, Qt::Vertical);
 }
 

@@ -1,6 +1,7 @@
 #include "app/window/StatusDisplay.h"
 
 #include "app/window/RunDialog.h"
+#include "widgets/Theme.h"
 
 namespace sluice::window {
 
@@ -22,6 +23,21 @@ QString describe(const JobTracker &job) {
   return text + u'…' + (seconds > 0 ? StatusDisplay::tr(" %1 s").arg(seconds) : QString());
 }
 
+/// For a toolbar that has no room for the first problem's message.
+QString briefVerdictOf(const analysis::Report &report) {
+  const QString name = nameOf(report.verdict);
+  const auto shortest = std::ranges::max_element(
+      report.banks, {}, [](const analysis::BankUse &use) { return use.peak - use.limit; });
+  if (report.verdict == Verdict::DoesNotFit && shortest != report.banks.end() &&
+      shortest->peak > shortest->limit)
+    return StatusDisplay::tr("%1: needs %2 of %3 BD IDs")
+        .arg(name)
+        .arg(shortest->peak)
+        .arg(shortest->limit);
+  const int line = report.verdict < Verdict::Undecided ? report.problems.front().location.line : 0;
+  return line > 0 ? StatusDisplay::tr("%1: see line %2").arg(name).arg(line) : name;
+}
+
 } // namespace
 
 StatusDisplay::StatusDisplay(QToolBar &toolBar, QStatusBar &statusBar, device::Host host)
@@ -34,10 +50,12 @@ StatusDisplay::StatusDisplay(QToolBar &toolBar, QStatusBar &statusBar, device::H
   m_verdict->installEventFilter(this);
   auto *corner = new QWidget;
   auto *row = new QHBoxLayout(corner);
-  row->setContentsMargins(12, 0, 0, 0);
+  corner->setContentsMargins(12, 0, 0, 0);
+  row->setContentsMargins({});
   row->addStretch();
   row->addWidget(m_verdict, 0, Qt::AlignVCenter);
   corner->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Preferred);
+  corner->installEventFilter(this);
   toolBar.addWidget(corner);
 
   m_message->setObjectName("status");
@@ -48,6 +66,7 @@ StatusDisplay::StatusDisplay(QToolBar &toolBar, QStatusBar &statusBar, device::H
   m_device->setObjectName("npu");
   m_cancel->setFlat(true);
   m_device->setFlat(true);
+  m_device->setFocusPolicy(Qt::NoFocus);
   auto *work = new QWidget;
   row = new QHBoxLayout(work);
   row->setContentsMargins({});
@@ -138,6 +157,7 @@ void StatusDisplay::refresh() {
   // An old verdict may stand for a moment, but never for long.
   if (!session.snapshot() || (!session.isChecked() && (waiting || !session.isCheckPending()))) {
     m_verdict->setText(session.isCheckPending() ? tr("Checking…") : tr("Not checked"));
+    m_verdict->setToolTip({});
     setTone(*m_verdict, Tone::Muted);
     return;
   }
@@ -147,12 +167,18 @@ void StatusDisplay::refresh() {
     text += ": " + toQString(report.problems.front().message);
   else if (!report.problems.empty())
     text += tr(", with %1").arg(counted(std::ssize(report.problems), "warning"));
-  m_verdict->setText(text);
+  const int padding = m_verdict->width() - m_verdict->contentsRect().width();
+  const int room = m_verdict->parentWidget()->contentsRect().width() - padding;
+  m_verdict->setText(
+      m_verdict->fontMetrics().horizontalAdvance(text) <= room ? text : briefVerdictOf(report));
+  m_verdict->setToolTip(plainToolTip(text));
   setTone(*m_verdict, toneOf(report.verdict));
 }
 
-bool StatusDisplay::eventFilter(QObject * /*watched*/, QEvent *event) {
-  if (event->type() != QEvent::MouseButtonPress || !m_workspace ||
+bool StatusDisplay::eventFilter(QObject *watched, QEvent *event) {
+  if (watched != m_verdict && event->type() == QEvent::Resize)
+    refresh();
+  if (watched != m_verdict || event->type() != QEvent::MouseButtonPress || !m_workspace ||
       !m_workspace->session().snapshot())
     return false;
   Panels &panels = m_workspace->panels();

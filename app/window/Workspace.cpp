@@ -2,6 +2,8 @@
 
 #include "app/window/Preferences.h"
 #include "app/window/Repairs.h"
+#include "engine/document/Files.h"
+#include "widgets/state/Schedule.h"
 #include "widgets/transfers/AddTransferDialog.h"
 
 #include <QApplication>
@@ -122,14 +124,16 @@ void Workspace::connectPanels() {
     code.goTo(m_state.selection().location);
   });
   connect(m_panels.problems, &ProblemsView::problemPicked, this, &Workspace::showProblem);
+  connect(m_panels.problems, &ProblemsView::channelPicked, this, [this](ChannelId channel) {
+    m_state.select({.location = m_state.schedule()->locationOf(channel), .channel = channel});
+  });
   connect(m_panels.inspector, &TransferInspector::editRequested, this,
           [this](const document::Edit &request) { edit(request); });
   connect(m_panels.array, &ArrayView::transferRequested, this, &Workspace::addTransfer,
           Qt::QueuedConnection);
   connect(m_panels.timeline, &TimelineView::waitMoved, this, &Workspace::moveWait);
-  connect(
-      m_panels.timeline, &TimelineView::resetMoved, this,
-      [this](SourceLocation reset, SourceLocation before) { edit(edits::Move{reset, before}); });
+  connect(m_panels.timeline, &TimelineView::resetMoved, this,
+          [this](SourceLocation reset, SourceLocation before) { moveMarker({reset, before}); });
 
   connect(m_panels.options, &OptionsPanel::optionsEdited, this,
           [this](const document::Options &options) { m_session.setOptions(options); });
@@ -190,12 +194,19 @@ void Workspace::carrySelection(const Selection &selection, const Snapshot *previ
   } else if (const auto found = m_thenSelect ? m_thenSelect(snapshot) : std::nullopt) {
     m_state.selectLine(found->line);
   } else if (!previous || previous->device != snapshot.device) {
-    if (snapshot.report.verdict < Verdict::Undecided)
-      m_state.showProblem(snapshot.report.problems.front());
-    else if (!snapshot.transfers.empty())
-      m_state.select({.location = snapshot.transfers.front().location});
+    selectFirstLook();
   } else {
     m_state.select(carriedOver(selection, *previous, snapshot));
+  }
+}
+
+/// The first error, or else the largest holder of the fullest bank.
+void Workspace::selectFirstLook() {
+  const Schedule *schedule = m_state.schedule();
+  if (m_basis->report.verdict < Verdict::Undecided) {
+    m_state.showProblem(m_basis->report.problems.front());
+  } else if (schedule && !schedule->banks().empty()) {
+    m_state.select(schedule->largestHolderOf(schedule->banks().front()));
   }
 }
 
@@ -236,9 +247,7 @@ const Transfer *Workspace::selectedTransfer() const {
   if (!m_basis || selectedMarker())
     return nullptr;
   const Selection &selection = m_state.selection();
-  if (const Transfer *transfer = m_basis->transferAt(selection.location))
-    return transfer;
-  if (const Transfer *transfer = m_basis->transferOnLine(selection.location.line))
+  if (const Transfer *transfer = transferOf(selection, *m_basis))
     return transfer;
   const auto found = std::ranges::find_if(m_basis->transfers, [&](const Transfer &transfer) {
     return selection.channel && usesChannel(transfer, *selection.channel);
@@ -261,9 +270,8 @@ void Workspace::presentSelection() {
         transfer->channels.empty() ? 0 : m_state.flowIndexOf(transfer->channels.front()));
   } else if (marker) {
     m_panels.inspector->presentNothing(
-        tr("%1 on line %2.\n\nDrag it in the timeline, move it with Alt+Up and Alt+Down, or remove "
-           "it "
-           "with Edit > Delete.")
+        tr("%1 on line %2.\n\nDrag it in the timeline, or move it with Alt+Up and Alt+Down. The "
+           "Delete key removes it.")
             .arg(marker->kind == document::Marker::Kind::Wait ? tr("A wait") : tr("A BD-ID reset"))
             .arg(marker->location.line));
   } else {
@@ -310,6 +318,8 @@ void Workspace::edit(const document::Edit &edit, Finder thenSelect) {
 
 void Workspace::replaceText(const std::string &bytes, const QString &label) {
   const int line = firstChangedLine(m_session.source().bytes, bytes);
+  // The button that asked for this goes away, and would pass the keys on to the source.
+  m_panels.setFocus();
   m_session.replaceText(bytes, label);
   m_panels.source->view().revealLine(line);
   m_thenSelect = [line](const Snapshot &) { return SourceLocation{line, 0}; };
@@ -335,11 +345,25 @@ void Workspace::addTransfer(TileId from, TileId to) {
   m_session.apply(add, basis);
 }
 
+/// It is selected in its new place.
+void Workspace::moveMarker(const edits::Move &move) {
+  const auto position = std::ranges::count_if(m_basis->markers, [&](const document::Marker &other) {
+    return other.location != move.what &&
+           (move.side == edits::Move::Side::After ? other.location <= move.anchor
+                                                  : other.location < move.anchor);
+  });
+  edit(move, [position](const Snapshot &snapshot) {
+    return position < std::ssize(snapshot.markers)
+               ? std::optional(snapshot.markers[position].location)
+               : std::nullopt;
+  });
+}
+
 void Workspace::moveWait(SourceLocation wait, SourceLocation before) {
   if (before.line > 0)
-    edit(edits::Move{wait, before});
+    moveMarker({wait, before});
   else if (const auto &sequence = m_state.snapshot()->program.sequence)
-    edit(edits::Move{wait, sequence->back().location, edits::Move::Side::After});
+    moveMarker({wait, sequence->back().location, edits::Move::Side::After});
 }
 
 void Workspace::finishEditing() {
@@ -356,6 +380,17 @@ void Workspace::reload() {
     tell(tr("Reloaded %1.").arg(m_session.name()) +
              (hadEdits ? tr(" Undo brings your edits back.") : ""),
          Tone::Plain);
+}
+
+void Workspace::pairWith(const QString &path) {
+  Result<std::string> bytes = document::readFile(toPath(path));
+  if (!bytes) {
+    tell(sentence(bytes.error().message), Tone::Error);
+    return;
+  }
+  m_session.setCompanion({toPath(path), std::move(*bytes)});
+  if (!m_session.isEditable())
+    m_question.hide();
 }
 
 void Workspace::offerReload() {
@@ -375,8 +410,9 @@ void Workspace::tell(const QString &message, Tone tone, std::vector<Banner::Choi
   m_toastTimer.start(5s + 50ms * message.size());
 }
 
-void Workspace::announce(const QString &message) {
-  m_question.present(message, Tone::Warning, {{tr("Dismiss"), {}}});
+void Workspace::announce(const QString &message, Tone tone, std::vector<Banner::Choice> choices) {
+  choices.push_back({tr("Dismiss"), {}});
+  m_question.present(message, tone, choices);
 }
 
 void Workspace::placeToast() {
@@ -396,6 +432,7 @@ void Workspace::cover(QWidget *page) {
   if (QWidget *old = m_pages.widget(1)) {
     m_pages.removeWidget(old);
     old->deleteLater();
+    m_panels.setFocus();
   }
   if (page) {
     m_pages.setCurrentIndex(m_pages.addWidget(page));

@@ -41,12 +41,15 @@ public:
   void finishEditing();
   void showProblem(const Problem &problem);
   void reload();
+  /// Makes that file the companion.
+  void pairWith(const QString &path);
 
   /// A message that goes away by itself.
   void tell(const QString &message, widgets::Tone tone,
             std::vector<widgets::Banner::Choice> choices = {});
   /// A message that stays until it is dismissed.
-  void announce(const QString &message);
+  void announce(const QString &message, widgets::Tone tone,
+                std::vector<widgets::Banner::Choice> choices = {});
   /// Shows `page` in place of the panels, and owns it. Null brings them back.
   void cover(QWidget *page);
   /// Of the panels, or of the page that covers them.
@@ -73,6 +76,8 @@ private:
   void presentText();
   void presentChoices();
   void presentSelection();
+  void selectFirstLook();
+  void moveMarker(const document::edit::Move &move);
   void moveWait(SourceLocation wait, SourceLocation before);
   void offerReload();
   void placeToast();

@@ -248,6 +248,15 @@ private slots:
     QCOMPARE(rows(), 7);
   }
 
+  void theSelectedTrackStaysInSightOfAShrinkingView() {
+    Views views(test::checkExample("two_lanes"));
+    const int last = int(views.canvas->rows().size()) - 1;
+    views.state.select(views.canvas->rows().back()->heading().subject);
+    views.canvas->resize(views.canvas->width(), 120);
+    const RowLayout layout = views.canvas->rowLayout();
+    QVERIFY(layout.scroll > 0 && layout.topOf(last) + layout.rowHeight <= layout.bottom);
+  }
+
   void aDraggedWaitAsksToBeMoved() {
     Views views(test::checkExample("replay"));
     const QSignalSpy moved(views.timeline, &TimelineView::waitMoved);
@@ -301,6 +310,21 @@ private slots:
     QCOMPARE(requested.count(), 1);
     QVERIFY(requested[0][0].value<TileId>() == memtile);
     QVERIFY(requested[0][1].value<TileId>() == (TileId{0, 4}));
+  }
+
+  void theArrayShowsOwnersAndFollowsTheCursor() {
+    Views views(test::checkExample("replay"));
+    const ArrayLayout::Light &light = views.array->arrayLayout()->cards.at(memtile).lights.back();
+    QVERIFY(light.channel == reader);
+    const QPoint triangle(int(light.rect.left()) + 4, int(light.rect.center().y()) + 1);
+    const auto scrubTo = [&](Cycles time) {
+      QTest::mouseClick(views.canvas, Qt::LeftButton, {}, {views.pointOf(0, time).x(), 5});
+    };
+    scrubTo(views.middleOf(3));
+    QCOMPARE(colourAt(views.array, triangle), views.theme.flow(views.state.flowIndexOf(reader)));
+    QVERIFY(toolTipOf(views.array, triangle).contains("MM2S 0: read0\nsending"));
+    scrubTo(Cycles(views.run(0).acquired.count * 9 / 10));
+    QCOMPARE(colourAt(views.array, triangle), views.theme.background);
   }
 
   void flowsFollowTheirRoutes() {

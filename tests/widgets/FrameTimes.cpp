@@ -13,6 +13,7 @@
 
 #include <QApplication>
 #include <QCommandLineParser>
+#include <QLoggingCategory>
 
 #include <algorithm>
 #include <ctime>
@@ -112,15 +113,17 @@ void measure(const char *name, QWidget &&view, QSize size, ViewState &state) {
   }
   std::ranges::sort(frames);
   if (!frames.empty())
-    llvm::outs() << llvm::formatv("{0,-9} {1,4} x {2,-4}  median {3,5:f1} ms  worst {4,5:f1} ms\n",
-                                  name, size.width(), size.height(), frames[frames.size() / 2],
-                                  frames.back());
+    llvm::outs() << llvm::formatv("| {0} | {1} × {2} | {3:f1} ms | {4:f1} ms | 16 ms{5} |\n", name,
+                                  size.width(), size.height(), frames[frames.size() / 2],
+                                  frames.back(), frames.back() > 16 ? ", missed" : "");
 }
 
 } // namespace
 
 int main(int argc, char **argv) {
   const QApplication application(argc, argv);
+  // The offscreen platform warns at each change of a window's size limits.
+  QLoggingCategory::setFilterRules("default.warning=false");
   QCommandLineParser parser;
   parser.addHelpOption();
   parser.addOption({"runs", "BD runs of the design that is used without a FILE.", "N", "10000000"});
@@ -156,14 +159,15 @@ int main(int argc, char **argv) {
 
   ViewState state;
   const double indexing = timeOf([&] { state.setSnapshot(snapshot); });
-  llvm::outs() << llvm::formatv("{0:N} BD runs on {1} channels, indexed in {2:f1} ms\n",
+  llvm::outs() << llvm::formatv("{0:N} BD runs on {1} channels, indexed in {2:f1} ms\n\n",
                                 snapshot->trace.bdRunCount(), snapshot->trace.channels.size(),
                                 indexing);
+  llvm::outs() << "| View | Pixels | Median | Worst | Target |\n|---|---|---|---|---|\n";
   // The panels of a 2560 x 1440 window, and then a timeline that fills it.
-  measure("timeline", TimelineView(state), {1500, 500}, state);
+  measure("Timeline", TimelineView(state), {1500, 500}, state);
   measure("BD IDs", BdView(state), {1500, 500}, state);
-  measure("array", ArrayView(state), {660, 680}, state);
-  measure("state", StateView(state), {660, 320}, state);
-  measure("timeline", TimelineView(state), {2560, 1440}, state);
+  measure("Array", ArrayView(state), {660, 680}, state);
+  measure("State", StateView(state), {660, 320}, state);
+  measure("Timeline", TimelineView(state), {2560, 1440}, state);
   return 0;
 }

@@ -165,6 +165,24 @@ public:
     return undoAll();
   }
 
+  /// With every view that follows.
+  Trial &navigate() {
+    const auto goToTheMiddle = [&] {
+      driver().settle();
+      driver().state().zoomToFit();
+      driver().state().setCursor(Cycles(driver().state().extent().until.count / 2));
+    };
+    const auto strike = [&](Qt::Key key) {
+      return [this, key] {
+        QTest::keyClick(driver().panels().timeline->focusProxy(), key);
+        paint();
+      };
+    };
+    constexpr double frame = 16;
+    add("Zoom", goToTheMiddle, strike(Qt::Key_W), frame);
+    return add("Step an event", [&] { driver().settle(); }, strike(Qt::Key_F10));
+  }
+
   Trial &repair() {
     const auto checkAgain = [&] {
       driver().settle();
@@ -236,6 +254,7 @@ void measureWindow(const QString &only, const QString &file, int repetitions) {
   Trial(table, "16-core matmul of 512 cubed", [] { return textOf(writeMatmul); })
       .open()
       .edit("objectfifo @A0", "Depth", {"3", "2"}, 50)
+      .navigate()
       .type()
       .compare();
   Trial(table, "100,000 BD runs",
@@ -251,10 +270,12 @@ void measureWindow(const QString &only, const QString &file, int repetitions) {
         })
       .open()
       .edit("dma_memcpy_nd", "Offset", {"64", "0"})
+      .navigate()
       .type();
   if (!file.isEmpty())
     Trial(table, file, [&] { return test::contentsOf(file.toStdString()); })
         .open()
+        .navigate()
         .type()
         .compare();
 }

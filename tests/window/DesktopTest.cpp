@@ -3,9 +3,11 @@
 #include "widgets/Theme.h"
 #include "widgets/compare/CompareView.h"
 
+#include <QCborMap>
 #include <QMimeData>
 #include <QProcess>
 #include <QScopeGuard>
+#include <QScreen>
 #include <QWindow>
 
 #include <sys/resource.h>
@@ -143,8 +145,15 @@ private slots:
     const document::SnapshotPtr design = checkText(std::string(halves));
     driver.write("design.xclbin", *document::exportBytes(*design, document::ExportFormat::Xclbin));
     driver.open(*document::exportBytes(*design, document::ExportFormat::Txn), "insts.bin");
-    driver.expectFileDialog("design.xclbin");
+    driver.click("Pair with design.xclbin");
+    VERIFY_VERDICT(driver.snapshot(), Verdict::Completes);
+    driver.keys(Qt::CTRL | Qt::Key_W);
+    driver.window().open(driver.path("design.xclbin"));
+    driver.settle();
+    QCOMPARE(buttonsOf(driver.window(), "Pair with insts.bin").size(), 1);
+    driver.expectFileDialog("insts.bin");
     driver.menu({"File", "Pair"});
+    QVERIFY(buttonsOf(driver.window(), "Pair with insts.bin").isEmpty());
     VERIFY_VERDICT(driver.snapshot(), Verdict::Completes);
     QCOMPARE(driver.source().bytes(), driver.snapshot()->listing);
     QTest::keyClicks(&driver.source(), "x");
@@ -323,6 +332,41 @@ private slots:
     QVERIFY(recoveryFiles().isEmpty());
   }
 
+  /// Keys and values are spelled out as the first release wrote them.
+  void readsWhatAnEarlierReleaseLeft() {
+    Driver driver;
+    const QString design = driver.path("design.mlir");
+    const std::string edited = "// Edited\n" + std::string(kernelDesign);
+    driver.write("design.mlir", std::string(kernelDesign));
+    QSettings settings;
+    const QSettings released("tests/window/released.conf", QSettings::IniFormat);
+    for (const QString &key : released.allKeys())
+      settings.setValue(key, released.value(key));
+    settings.setValue("files/recent", QStringList{design});
+    settings.setValue("designs/" + design.toUtf8().toPercentEncoding() + "/kernels",
+                      QVariantMap{{"scale", QVariantMap{{"acquires", QVariantMap()},
+                                                        {"releases", QVariantMap()},
+                                                        {"cycles", 777LL}}}});
+    const QCborMap record{{u"path"_qs, design},
+                          {u"name"_qs, u"design.mlir"_qs},
+                          {u"edited"_qs, QByteArray::fromStdString(edited)}};
+    QDir().mkpath(window::RecoveryFile::folder());
+    driver.write(
+        QDir(driver.path(".")).relativeFilePath(window::RecoveryFile::folder() + "/left.cbor"),
+        record.toCborValue().toCbor().toStdString());
+
+    driver.start();
+    QCOMPARE(documentCount(driver), 1);
+    QCOMPARE(driver.bytes(), edited);
+    QVERIFY(widgets::Theme(driver.source().palette()).dark);
+    QVERIFY(!driver.panels().array->isVisible() && driver.panels().bds->isVisible());
+    showTab(driver.window(), "Model");
+    QCOMPARE(shown<QLineEdit>(driver.window(), "Cycles of scale").text(), "777");
+    driver.keys(Qt::CTRL | Qt::Key_T);
+    QCOMPARE(buttonsOf(driver.window(), "design.mlir").size(), 1);
+    driver.menu({"View", "Theme", "Light"});
+  }
+
   void remembersDocksAndTheme() {
     Driver driver;
     driver.open(std::string(halves));
@@ -417,8 +461,18 @@ private slots:
     QCOMPARE(driver.window().size(), QSize(1366, 700));
     for (const char *button : {"Run on NPU", "Apply"})
       QVERIFY(!buttonsOf(driver.window(), button).front()->visibleRegion().isEmpty());
+    QCOMPARE(driver.verdict(), "Does not fit: needs 34 of 24 BD IDs");
+    const widgets::ArrayLayout &array = *driver.panels().array->arrayLayout();
+    QVERIFY2(array.cards.at({0, 1}).gauges.front().rect.height() > 8, "too low for its figure");
     driver.click("Preview");
     QCOMPARE(driver.window().size(), QSize(1366, 700));
+    driver.keys(Qt::Key_Escape);
+    driver.click("Apply");
+    QVERIFY(driver.panels().timeline->hasFocus());
+
+    // The first window leaves room for its frame.
+    const window::MainWindow first(driver.host);
+    QVERIFY(first.isMaximized() && first.height() < first.screen()->availableSize().height());
   }
 
   void offersEachDeviceAndSequence() {

@@ -118,6 +118,7 @@ public:
   void start() {
     m_window.reset();
     m_window = std::make_unique<window::MainWindow>(host);
+    m_window->setWindowState(Qt::WindowNoState);
     m_window->resize(1600, 1000);
     m_window->recoverDocuments();
     m_window->show();

@@ -1,6 +1,7 @@
 #include "engine/document/Diff.h"
 #include "engine/document/HostBuffers.h"
 #include "tests/window/Driver.h"
+#include "widgets/Theme.h"
 #include "widgets/timeline/TrackCanvas.h"
 #include "widgets/transfers/TransferTable.h"
 
@@ -156,6 +157,9 @@ private slots:
         driver.source().textCursor().block().layout()->formats(), [](const auto &range) {
           return range.format.underlineStyle() == QTextCharFormat::WaveUnderline;
         }));
+    const auto opName = driver.source().textCursor().block().layout()->formats().front();
+    QCOMPARE(opName.length, QString("aie.dma_bd").size());
+    QCOMPARE(opName.format.foreground().color(), widgets::Theme(driver.source().palette()).accent);
     QCOMPARE(driver.steps(), 1);
     driver.keys(QKeySequence::Undo);
     QCOMPARE(driver.bytes(), original);
@@ -273,6 +277,46 @@ private slots:
     driver.settle();
     VERIFY_CONTAINS(driver.verdict(), "Deadlock");
     QCOMPARE(lineOf(driver.bytes(), "dma_wait"), lineOf(halves, "metadata = @in"));
+    VERIFY_CONTAINS(markedText(driver.source()), "dma_wait");
+    driver.keys(Qt::ALT | Qt::Key_Down);
+    QCOMPARE(driver.bytes(), halves);
+
+    // The context menu edits what is under the pointer.
+    const QPoint point = pointOf("metadata = @in") + QPoint(8, 0);
+    QContextMenuEvent request(QContextMenuEvent::Mouse, point, canvas.mapToGlobal(point));
+    QApplication::sendEvent(&canvas, &request);
+    auto &menu = shown<QMenu>(canvas);
+    QTest::mouseClick(&menu, Qt::LeftButton, {},
+                      menu.actionGeometry(driver.window().commands().split).center());
+    driver.settle();
+    QCOMPARE(driver.source().toPlainText().count("metadata = @in"), 2);
+    clickText(*driver.panels().problems, "Memtile (0,1) S2MM 0");
+    VERIFY_CONTAINS(markedText(driver.source()), "0, 64)");
+  }
+
+  void inspectsABdThatSeveralWritesMake() {
+    Driver driver;
+    driver.open(replaced(std::string(halves),
+                         "aiex.npu.dma_memcpy_nd(%in[0, 0, 0, 0][1, 1, 1, 256][0, 0, 0, 1]) "
+                         "{id = 0 : i64, metadata = @in} : memref<256xi32>",
+                         R"(aiex.npu.write32 {address = 118784 : ui32, value = 256 : ui32}
+      aiex.npu.write32 {address = 118812 : ui32, value = 33554432 : ui32}
+      aiex.npu.address_patch {addr = 118788 : ui32, arg_idx = 0 : i32, arg_plus = 0 : i32}
+      aiex.npu.push_queue(0, 0, MM2S : 0) {bd_id = 0 : i32, issue_token = false, repeat_count = 0 : i32})"));
+    VERIFY_VERDICT(driver.snapshot(), Verdict::Completes);
+    const ChannelId sender{{0, 0}, Direction::MM2S, 0};
+    auto &canvas = shown<widgets::TrackCanvas>(*driver.panels().timeline);
+    const auto row = std::ranges::find_if(canvas.rows(), [&](const widgets::Track *track) {
+      return track->shows({.channel = sender});
+    });
+    const Cycles moving = driver.snapshot()->trace.find(sender)->runs.front().moving;
+    QTest::mouseClick(&canvas, Qt::LeftButton, {},
+                      {int(canvas.scale().xOf(moving)) + 3,
+                       canvas.rowLayout().topOf(int(row - canvas.rows().begin())) + 5});
+    QCOMPARE(shown<QComboBox>(driver.window(), "Buffer").currentText(), "argument 0");
+    QCOMPARE(driver.workspace().selectedTransfer()->runs, 1);
+    QCOMPARE(driver.source().markedLines().size(), 3U);
+    QCOMPARE(shown<widgets::AccessPatternView>(driver.window()).map().elements, 256);
   }
 
   void mendsTheGuidesDeadlock() {

@@ -189,6 +189,12 @@ private slots:
     VERIFY_CONTAINS(labelsOf(shown<widgets::CompareView>(driver.window())),
                     "Does not fit\n34 of 24 IDs");
     VERIFY_CONTAINS(labelsOf(shown<widgets::CompareView>(driver.window())), "After\nCompletes");
+    const auto timelines =
+        shown<widgets::CompareView>(driver.window()).findChildren<widgets::TimelineView *>();
+    const QImage before = timelines.back()->grab().toImage();
+    QTest::keyClick(timelines.front()->focusProxy(), Qt::Key_Up);
+    QVERIFY2(timelines.back()->grab().toImage() != before,
+             "one side follows the other's selection");
     driver.click("Copy as command");
     VERIFY_CONTAINS(QApplication::clipboard()->text(), "sluice-cli fit");
     driver.keys(Qt::Key_Escape);

@@ -126,25 +126,40 @@ void fill(Card &card, const TileUse &tile, double lineHeight) {
   };
   card.title = take(lineHeight, 0);
 
-  std::vector<const BankRows *> gauges = tile.banks;
   const double tall = lineHeight - 2;
-  const auto count = double(gauges.size());
-  const double gaugeHeight = room.height() >= count * (tall + 2) ? tall : 4;
-  for (const BankRows *bank : gauges)
-    card.gauges.push_back({take(gaugeHeight, 2), bank});
+  const auto columnOf = [](QRectF row, int column, int columns) {
+    constexpr double gap = 3;
+    row.setWidth(std::floor((row.width() + gap) / columns) - gap);
+    return row.translated(column * (row.width() + gap), 0);
+  };
+  // Gauges stand side by side if only that leaves them tall enough for their figures.
+  const int banks = int(tile.banks.size());
+  const bool abreast = room.height() < banks * (tall + 2) && room.height() >= tall + 2 &&
+                       room.width() >= banks * 2.8 * lineHeight;
+  const double gaugeHeight = abreast || room.height() >= banks * (tall + 2) ? tall : 4;
+  const QRectF shared = abreast ? take(tall, 2) : QRectF();
+  for (const BankRows *bank : tile.banks)
+    card.gauges.push_back(
+        {abreast ? columnOf(shared, int(card.gauges.size()), banks) : take(gaugeHeight, 2), bank});
 
   constexpr double lightHeight = 9;
   const auto channels = double(tile.channels.size());
-  const bool named = room.width() >= 6 * lineHeight &&
-                     room.height() >= channels * lineHeight + (card.memory.count ? tall + 4 : 2);
-  const double forLights = named ? channels * lineHeight + 2 : lightHeight + 3;
+  const double rowsForNames =
+      std::floor((room.height() - (card.memory.count ? tall + 4 : 2)) / tall);
+  const int nameColumns = rowsForNames >= 1 ? int(std::ceil(channels / rowsForNames)) : 0;
+  const bool named = nameColumns > 0 && room.width() >= nameColumns * 4.5 * lineHeight;
+  const double forLights = named ? std::ceil(channels / nameColumns) * tall + 2 : lightHeight + 3;
   if (card.memory.count > 0 && room.height() >= 5)
     card.gauges.push_back({take(room.height() >= tall + 2 + forLights ? tall : 3, 2), nullptr});
 
   if (named) {
     take(0, 2);
-    for (const ChannelId channel : tile.channels)
-      card.lights.push_back({take(lineHeight, 0), channel});
+    QRectF row;
+    for (const ChannelId channel : tile.channels) {
+      const int column = int(card.lights.size()) % nameColumns;
+      row = column == 0 ? take(tall, 0) : row;
+      card.lights.push_back({columnOf(row, column, nameColumns), channel});
+    }
     return;
   }
   constexpr double widestPitch = lightHeight + 3;

@@ -9,28 +9,38 @@ namespace sluice::widgets {
 namespace {
 
 constexpr double cornerRadius = 5;
-constexpr int flush = Qt::AlignVCenter | Qt::TextSingleLine;
-
-/// The first of `choices` that fits, or nothing.
-QString fitting(const QPainter &painter, double width, const QStringList &choices) {
-  const auto found = std::ranges::find_if(choices, [&](const QString &choice) {
-    return painter.fontMetrics().horizontalAdvance(choice) <= width;
-  });
-  return found != choices.end() ? *found : QString();
-}
 
 /// A border of one pixel is sharp only halfway between two.
 QRectF outlineOf(const QRectF &rect) { return rect.adjusted(0.5, 0.5, -0.5, -0.5); }
 
 } // namespace
 
-ArrayPainter::ArrayPainter(QPainter &painter, const Theme &theme, const ViewState &state)
+ArrayPainter::ArrayPainter(QPainter &painter, const Theme &theme, const ViewState &state,
+                           QHash<QFont, LabelCache> &labels)
     : m_painter(painter), m_theme(theme), m_schedule(*state.schedule()),
-      m_selection(state.selection()), m_time(state.cursor()), m_plain(painter.font()),
-      m_bold(m_plain), m_small(m_plain) {
+      m_selection(state.selection()), m_labels(labels), m_time(state.cursor()),
+      m_plain(painter.font()), m_bold(m_plain), m_small(m_plain) {
   m_bold.setBold(true);
   m_small.setPixelSize(QFontInfo(m_plain).pixelSize() * 7 / 8);
+  m_smallBold = m_small;
+  m_smallBold.setBold(true);
   m_painter.setRenderHint(QPainter::Antialiasing);
+}
+
+double ArrayPainter::widthOf(const QString &text) {
+  return laidOut(m_labels[m_painter.font()], text, m_painter.font()).size().width();
+}
+
+QString ArrayPainter::fitting(double width, const QStringList &choices) {
+  const auto found = std::ranges::find_if(
+      choices, [&](const QString &choice) { return widthOf(choice) <= width; });
+  return found != choices.end() ? *found : QString();
+}
+
+void ArrayPainter::write(double left, const QRectF &room, const QString &text) {
+  const QStaticText &words = laidOut(m_labels[m_painter.font()], text, m_painter.font());
+  m_painter.drawStaticText(qRound(left), qRound(room.center().y() - words.size().height() / 2),
+                           words);
 }
 
 void ArrayPainter::paint(const ArrayLayout &layout, const Wire *hovered) {
@@ -53,7 +63,7 @@ void ArrayPainter::paint(const ArrayLayout &layout, const Wire *hovered) {
   }
   for (const auto &[tile, card] : layout.cards) {
     if (card.used)
-      paintCard(card);
+      paintFrame(card);
   }
   // It shows through the tiles that it crosses.
   m_painter.setOpacity(0.3);
@@ -62,6 +72,10 @@ void ArrayPainter::paint(const ArrayLayout &layout, const Wire *hovered) {
       paintLine(line, Emphasis::Strong);
   }
   m_painter.setOpacity(1);
+  for (const auto &[tile, card] : layout.cards) {
+    if (card.used)
+      paintContents(card);
+  }
   for (const ArrayLayout::Bridge &bridge : layout.bridges)
     paintBridge(bridge);
   paintWaits(layout.waits);
@@ -133,7 +147,7 @@ void ArrayPainter::paintEmptyCard(const ArrayLayout::Card &card) {
   paintTitle(card, room, m_theme.pale(m_theme.text, 0.4));
 }
 
-void ArrayPainter::paintCard(const ArrayLayout::Card &card) {
+void ArrayPainter::paintFrame(const ArrayLayout::Card &card) {
   const TileUse &tile = m_schedule.tiles().at(card.tile);
   const bool overflows = std::ranges::any_of(tile.banks, &BankRows::overflows) ||
                          card.memory > resourcesOf(card.tile.kind()).memory;
@@ -147,7 +161,10 @@ void ArrayPainter::paintCard(const ArrayLayout::Card &card) {
   m_painter.setPen(QPen(edge, overflows ? 1.6 : 1));
   m_painter.setBrush(overflows ? m_theme.pale(m_theme.error, 0.08) : m_theme.surface);
   m_painter.drawRoundedRect(outlineOf(card.rect), cornerRadius, cornerRadius);
+}
 
+void ArrayPainter::paintContents(const ArrayLayout::Card &card) {
+  const TileUse &tile = m_schedule.tiles().at(card.tile);
   QRectF title = card.title;
   if (!tile.cores.empty()) {
     const sim::CoreTrace &core = m_schedule.coreOf(tile, m_time);
@@ -161,22 +178,21 @@ void ArrayPainter::paintCard(const ArrayLayout::Card &card) {
   for (const ArrayLayout::Gauge &gauge : card.gauges)
     paintGauge(card, gauge);
   for (const ArrayLayout::Light &light : card.lights)
-    paintLight(light);
+    paintLight(card, light);
 }
 
 void ArrayPainter::paintTitle(const ArrayLayout::Card &card, QRectF room, const QColor &colour) {
   const QString full = labelOf(card.tile);
   m_painter.setPen(colour);
-  // A smaller font is better than a shorter title, and that than none.
-  QFont smaller = m_small;
-  smaller.setBold(m_painter.font().bold());
-  const std::array fonts{m_painter.font(), smaller, m_small};
-  for (const QString &title :
-       {full, QString(full).replace("Memtile", "Mem"), full.section(' ', 1)}) {
+  // The kind of tile matters more than the size of the font.
+  const std::array fonts{m_painter.font(), m_painter.font().bold() ? m_smallBold : m_small,
+                         m_small};
+  for (const QStringList &titles : {QStringList{full, QString(full).replace("Memtile", "Mem")},
+                                    QStringList{full.section(' ', 1)}}) {
     for (const QFont &font : fonts) {
-      if (QFontMetrics(font).horizontalAdvance(title) <= room.width() + 1) {
-        m_painter.setFont(font);
-        m_painter.drawText(room, flush | Qt::TextDontClip, title);
+      m_painter.setFont(font);
+      if (const QString title = fitting(room.width() + 1, titles); !title.isEmpty()) {
+        write(room.left(), room, title);
         return;
       }
     }
@@ -217,13 +233,11 @@ void ArrayPainter::paintGauge(const ArrayLayout::Card &card, const ArrayLayout::
   if (!lettered)
     return;
   const QRectF room = gauge.rect.adjusted(3, 0, -3, 0);
-  const double left = room.width() - m_painter.fontMetrics().horizontalAdvance(figure);
+  const double left = room.width() - widthOf(figure);
   m_painter.setPen(over ? textOn(colour) : m_theme.text);
   if (left >= -5)
-    m_painter.drawText(left < 0 ? gauge.rect : room,
-                       flush | (left < 0 ? Qt::AlignHCenter : Qt::AlignRight), figure);
-  m_painter.drawText(room, flush,
-                     fitting(m_painter, left - 4, {name, name.left(gauge.bank ? 4 : 3)}));
+    write(room.left() + (left < 0 ? left / 2 : left), room, figure);
+  write(room.left(), room, fitting(left - 4, {name, name.left(gauge.bank ? 4 : 3)}));
 }
 
 void ArrayPainter::setLightStyle(Activity activity, const QColor &colour) {
@@ -233,7 +247,7 @@ void ArrayPainter::setLightStyle(Activity activity, const QColor &colour) {
   m_painter.setBrush(activity > Activity::Busy ? m_theme.background : shade);
 }
 
-void ArrayPainter::paintLight(const ArrayLayout::Light &light) {
+void ArrayPainter::paintLight(const ArrayLayout::Card &card, const ArrayLayout::Light &light) {
   const sim::ChannelTrace *trace = m_schedule.find(light.channel);
   const bool named = light.rect.width() > 2 * light.rect.height();
   if (light.channel == m_selection.channel)
@@ -251,13 +265,18 @@ void ArrayPainter::paintLight(const ArrayLayout::Light &light) {
     return;
   QRectF room = light.rect.adjusted(13, 0, 0, 0);
   const QString label = labelOf(light.channel);
-  m_painter.setPen(m_theme.text);
-  m_painter.drawText(room, flush, label);
-  room.adjust(m_painter.fontMetrics().horizontalAdvance(label) + 5, 0, 0, 0);
+  QString name = m_schedule.nameOf(light.channel);
+  // The owner says more than the channel's number.
+  const bool ownsRow = light.rect.width() > card.rect.width() / 2;
+  if (name.isEmpty() || (ownsRow && widthOf(label) + 5 + widthOf(name) <= room.width())) {
+    m_painter.setPen(m_theme.text);
+    write(room.left(), room, label);
+    room.adjust(widthOf(label) + 5, 0, 0, 0);
+  } else if (widthOf(name) > room.width()) {
+    name = m_painter.fontMetrics().elidedText(name, Qt::ElideMiddle, int(room.width()));
+  }
   m_painter.setPen(m_theme.mutedText);
-  m_painter.drawText(room, flush,
-                     m_painter.fontMetrics().elidedText(m_schedule.nameOf(light.channel),
-                                                        Qt::ElideMiddle, int(room.width())));
+  write(room.left(), room, name);
 }
 
 void ArrayPainter::paintWaits(const std::vector<ArrayLayout::Wait> &waits) {

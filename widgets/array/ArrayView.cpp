@@ -166,7 +166,7 @@ void ArrayView::paintEvent(QPaintEvent *) {
     painter.drawText(rect(), Qt::AlignCenter, "No device");
     return;
   }
-  ArrayPainter array(painter, theme, m_state);
+  ArrayPainter array(painter, theme, m_state, m_labels);
   array.paint(*m_layout, m_hoveredWire);
   if (m_drag && m_drag->pointer)
     array.paintDrag(m_layout->cards.at(m_drag->from), *m_drag->pointer,

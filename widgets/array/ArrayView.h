@@ -2,6 +2,7 @@
 
 #include "widgets/ViewState.h"
 #include "widgets/array/ArrayLayout.h"
+#include "widgets/timeline/Lane.h"
 
 #include <QWidget>
 
@@ -54,6 +55,7 @@ private:
   std::optional<ArrayLayout> m_layout;
   std::optional<Drag> m_drag;
   const Wire *m_hoveredWire = nullptr;
+  QHash<QFont, LabelCache> m_labels;
 };
 
 } // namespace sluice::widgets

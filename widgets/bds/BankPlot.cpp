@@ -171,7 +171,7 @@ void BankPlot::Chart::arrangeAxes(const Theme &theme) {
   const int left = int(time.left);
   const int right = width() - left - int(time.width);
   m_lifetimes->setMargins({left, 4, right, 4});
-  m_use->setMargins({left, 4, right, fontMetrics().height() + 6});
+  m_use->setMargins({left, 7, right, fontMetrics().height() + 6});
   for (QCPAxisRect *part : {m_lifetimes, m_use}) {
     part->setVisible(bank());
     for (QCPAxis *axis : part->axes()) {

@@ -47,10 +47,12 @@ BdView::BdView(ViewState &state, QWidget *parent)
   m_banks->setAccessibleName("Bank");
   m_banks->setSizeAdjustPolicy(QComboBox::AdjustToContents);
   m_banks->setMaxVisibleItems(20);
-  auto *bar = new QHBoxLayout;
-  bar->setContentsMargins(4, 3, 4, 1);
+  m_banks->setMinimumWidth(12 * fontMetrics().averageCharWidth());
+  auto *bar = new QHBoxLayout(m_controls);
+  bar->setContentsMargins(4, 2, 4, 2);
   bar->setSpacing(2);
   bar->addWidget(m_banks);
+  bar->addSpacing(6);
   bar->addStretch();
 
   auto *stack = new QStackedWidget(this);
@@ -73,7 +75,7 @@ BdView::BdView(ViewState &state, QWidget *parent)
   auto *layout = new QVBoxLayout(this);
   layout->setContentsMargins({});
   layout->setSpacing(0);
-  layout->addLayout(bar);
+  layout->addWidget(m_controls);
   layout->addWidget(stack, 1);
 
   connect(m_pages, &QButtonGroup::idClicked, stack, &QStackedWidget::setCurrentIndex);
@@ -100,7 +102,7 @@ void BdView::listBanks() {
       m_banks->addItem(titleOf(bank.use().bank) + ": " + describePeak(bank.use()));
     }
   }
-  m_banks->setEnabled(m_banks->count() > 0);
+  m_banks->setVisible(m_banks->count() > 0);
   showBank(shown);
 }
 

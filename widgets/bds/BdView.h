@@ -19,6 +19,9 @@ class BdView : public QWidget {
 public:
   explicit BdView(ViewState &state, QWidget *parent = nullptr);
 
+  /// The choice of bank and chart. It stands above the chart unless it is given another parent.
+  [[nodiscard]] QWidget *controls() const { return m_controls; }
+
   [[nodiscard]] QSize sizeHint() const override { return {720, 280}; }
 
 private:
@@ -27,6 +30,7 @@ private:
   void showBank(int index);
 
   ViewState &m_state;
+  QWidget *m_controls = new QWidget;
   QComboBox *m_banks;
   QButtonGroup *m_pages;
   BankPlot *m_plot;

@@ -2,6 +2,7 @@
 
 #include "widgets/Theme.h"
 #include "widgets/bds/BdView.h"
+#include "widgets/state/Schedule.h"
 #include "widgets/timeline/TimelineView.h"
 
 #include <llvm/ADT/StringMap.h>
@@ -40,6 +41,17 @@ QString summaryOf(const document::Snapshot &snapshot) {
   return (parts << CompareView::tr("about %1").arg(formatTime(figures.cycles))).join(" · ");
 }
 
+/// The follower keeps to the leader's cursor and channel.
+void lead(ViewState &leader, ViewState &follower) {
+  QObject::connect(&leader, &ViewState::cursorChanged, &follower,
+                   [&] { follower.setCursor(leader.cursor()); });
+  QObject::connect(&leader, &ViewState::selectionChanged, &follower, [&] {
+    if (const auto channel = leader.selection().channel;
+        channel && channel != follower.selection().channel)
+      follower.select({.channel = channel});
+  });
+}
+
 QFrame *sheet() {
   auto *frame = new QFrame;
   frame->setObjectName("sheet");
@@ -68,6 +80,12 @@ CompareView::CompareView(const QString &title, const Subject &first, const Subje
   sides->addWidget(makeSide(m_sides[0], first, *second.snapshot), 1);
   sides->addWidget(makeSide(m_sides[1], second, *first.snapshot), 1);
   m_sides[0].state.shareTimeWith(m_sides[1].state);
+  lead(m_sides[0].state, m_sides[1].state);
+  lead(m_sides[1].state, m_sides[0].state);
+  for (Side &side : m_sides)
+    if (const Schedule *schedule = side.state.schedule();
+        schedule && !schedule->banks().empty() && schedule->banks().front().overflows())
+      side.state.select({.channel = schedule->largestHolderOf(schedule->banks().front()).channel});
   auto *column = new QVBoxLayout(this);
   column->setContentsMargins({});
   column->setSpacing(6);
@@ -111,7 +129,7 @@ QWidget *CompareView::makeSide(Side &side, const Subject &subject,
   views->addWidget(timeline);
   views->addWidget(new BdView(side.state));
   views->addWidget(side.source);
-  views->setSizes({3000, 3400, 2000});
+  views->setSizes({3400, 3200, 1800});
 
   auto *heading = new QHBoxLayout;
   heading->setContentsMargins(9, 6, 9, 4);

@@ -8,6 +8,7 @@
 #include <QPainter>
 #include <QToolTip>
 
+#include <array>
 #include <bit>
 #include <cmath>
 #include <ranges>
@@ -34,6 +35,22 @@ std::int64_t product(std::int64_t a, std::int64_t b) {
 
 std::int64_t quotientUp(std::int64_t a, std::int64_t b) { return (a + b - 1) / b; }
 
+/// Of the buffer. A raw BD has none, so the stretch that it reaches stands in, in whole strides.
+std::int64_t elementsOf(const Transfer &transfer) {
+  std::int64_t elements = transfer.layout.shape.empty() ? 0 : 1;
+  for (const std::int64_t extent : transfer.layout.shape)
+    elements = product(elements, extent);
+  if (transfer.kind != Transfer::Kind::Raw)
+    return elements;
+  std::int64_t reach = transfer.axes.empty() ? transfer.length->value : 1;
+  std::int64_t widest = 1;
+  for (const Axis &axis : transfer.axes) {
+    reach += product(axis.size.value - 1, axis.stride.value);
+    widest = std::max(widest, axis.stride.value);
+  }
+  return quotientUp(reach, widest) * widest;
+}
+
 /// A flat buffer has no rows of its own: take the pattern's, or else make it about square.
 std::int64_t rowLengthOf(const Transfer &transfer, std::int64_t elements) {
   if (transfer.layout.shape.size() > 1)
@@ -52,11 +69,29 @@ std::int64_t rowLengthOf(const Transfer &transfer, std::int64_t elements) {
   return best != 0 ? best : std::min(square, elements);
 }
 
+/// A pixel for each cell.
+QImage coloursOf(const AccessMap &map, const Theme &theme, const QColor &flow) {
+  std::array<QRgb, 64> shades{};
+  for (std::size_t shade = 0; shade < shades.size(); ++shade)
+    shades[shade] = theme.pale(flow, 0.22 + 0.78 * double(shade + 1) / shades.size()).rgb();
+  const QRgb unvisited = theme.pale(theme.text, 0.06).rgb();
+  QImage colours(map.columns, map.rows, QImage::Format_RGB32);
+  colours.fill(theme.background);
+  for (int index = 0; index < std::ssize(map.order); ++index) {
+    const QPoint at(index % map.columns, index / map.columns);
+    if (at.y() * map.cellHeight * map.rowLength + at.x() * map.cellWidth >= map.elements)
+      break;
+    const std::int64_t visit = map.order[index];
+    colours.setPixel(
+        at, visit == AccessMap::unvisited ? unvisited : shades[visit * shades.size() / map.visits]);
+  }
+  return colours;
+}
+
 } // namespace
 
-AccessMap::AccessMap(const Transfer &transfer) : elements(transfer.layout.shape.empty() ? 0 : 1) {
-  for (const std::int64_t extent : transfer.layout.shape)
-    elements = product(elements, extent);
+AccessMap::AccessMap(const Transfer &transfer)
+    : elements(elementsOf(transfer)), startsAtOffset(transfer.kind == Transfer::Kind::Raw) {
   if (elements == 0)
     return;
   rowLength = rowLengthOf(transfer, elements);
@@ -74,7 +109,7 @@ AccessMap::AccessMap(const Transfer &transfer) : elements(transfer.layout.shape.
   for (const Axis &axis : axes)
     visits = product(visits, axis.size.value);
   const auto elementAt = [&](std::int64_t visit) {
-    std::int64_t element = transfer.offset ? transfer.offset->value : 0;
+    std::int64_t element = transfer.offset && !startsAtOffset ? transfer.offset->value : 0;
     for (const Axis &axis : std::views::reverse(axes)) {
       element += product(visit % axis.size.value, axis.stride.value);
       visit /= axis.size.value;
@@ -111,7 +146,9 @@ QSizeF AccessPatternView::cellSize() const {
   constexpr double largest = 36;
   const auto snapped = [](double length) { return length >= 4 ? std::floor(length) : length; };
   const double across = snapped(std::min(largest, 1.0 * width() / m_map.columns));
-  const double down = snapped(std::min(std::max(across, 4.0), 1.0 * height() / m_map.rows));
+  // A few rows of narrow cells are stretched, so that they can be told apart.
+  const double wanted = std::max(across, std::clamp(160.0 / m_map.rows, 4.0, 16.0));
+  const double down = snapped(std::min(wanted, 1.0 * height() / m_map.rows));
   return {across, down};
 }
 
@@ -138,34 +175,32 @@ void AccessPatternView::paintEvent(QPaintEvent * /*event*/) {
   if (m_map.order.empty())
     return;
   const Theme theme(palette());
+  const QImage colours = coloursOf(m_map, theme, theme.flow(m_flowIndex));
   const QSizeF cell = cellSize();
-  const double gap = std::min(cell.width(), cell.height()) >= 6 ? 1 : 0;
+  const QRectF whole(0, 0, cell.width() * m_map.columns, cell.height() * m_map.rows);
   QPainter painter(this);
+  painter.drawImage(whole, colours);
+  if (std::min(cell.width(), cell.height()) < 6)
+    return;
+  for (int column = 1; column <= m_map.columns; ++column)
+    painter.fillRect(QRectF(column * cell.width() - 1, 0, 1, whole.height()), theme.background);
+  for (int row = 1; row <= m_map.rows; ++row)
+    painter.fillRect(QRectF(0, row * cell.height() - 1, whole.width(), 1), theme.background);
+
   QFont small = font();
   small.setPointSizeF(small.pointSizeF() * 0.72);
   painter.setFont(small);
   const QSize widest = painter.fontMetrics().size(0, QString::number(m_map.visits - 1));
-  const bool numbered = widest.width() + 3 <= cell.width() &&
-                        widest.height() <= cell.height() + 1 &&
-                        m_map.cellWidth * m_map.cellHeight == 1;
-
+  if (widest.width() + 3 > cell.width() || widest.height() > cell.height() + 1 ||
+      m_map.cellWidth * m_map.cellHeight > 1)
+    return;
   for (int index = 0; index < std::ssize(m_map.order); ++index) {
-    const int row = index / m_map.columns;
-    const int column = index % m_map.columns;
-    if (row * m_map.cellHeight * m_map.rowLength + column * m_map.cellWidth >= m_map.elements)
-      break;
-    const QRectF box(column * cell.width(), row * cell.height(), cell.width() - gap,
-                     cell.height() - gap);
-    const std::int64_t visit = m_map.order[index];
-    const QColor fill =
-        visit == AccessMap::unvisited
-            ? theme.pale(theme.text, 0.06)
-            : theme.pale(theme.flow(m_flowIndex), 0.22 + 0.78 * (visit + 1) / m_map.visits);
-    painter.fillRect(box, fill);
-    if (numbered && visit != AccessMap::unvisited) {
-      painter.setPen(textOn(fill));
-      painter.drawText(box, Qt::AlignCenter, QString::number(visit));
-    }
+    const QPoint at(index % m_map.columns, index / m_map.columns);
+    if (m_map.order[index] == AccessMap::unvisited)
+      continue;
+    painter.setPen(textOn(colours.pixelColor(at)));
+    painter.drawText(QRectF({at.x() * cell.width(), at.y() * cell.height()}, cell - QSizeF(1, 1)),
+                     Qt::AlignCenter, QString::number(m_map.order[index]));
   }
 }
 

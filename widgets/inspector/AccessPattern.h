@@ -21,6 +21,8 @@ struct AccessMap {
   int rows = 0;
   /// Of the buffer, in elements. A cell stands for `cellWidth` by `cellHeight` of them.
   std::int64_t elements = 0;
+  /// The buffer is not known, so element 0 is the one at the transfer's offset.
+  bool startsAtOffset = false;
   std::int64_t rowLength = 1;
   std::int64_t cellWidth = 1;
   std::int64_t cellHeight = 1;

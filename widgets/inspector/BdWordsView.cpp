@@ -16,12 +16,19 @@ const sim::BdVersion *selectedBd(const ViewState &state) {
     return nullptr;
   const sim::Trace &trace = state.snapshot()->trace;
   const Selection &selection = state.selection();
+  // A raw BD is written by one command and patched by the next.
+  const document::Transfer *transfer = transferOf(selection, *state.snapshot());
+  const auto isSelected = [&](SourceLocation location) {
+    return location == selection.location ||
+           (transfer && location >= transfer->location && location.line <= transfer->lastLine &&
+            transfer->kind == document::Transfer::Kind::Raw);
+  };
   const sim::BdVersion *found = nullptr;
   for (const sim::BdVersion &version : trace.bds) {
     const sim::CommandRun &write = trace.step(version.writtenBy);
     if (found && write.began > state.cursor())
       break;
-    if (selection.location.line > 0 && write.command->location == selection.location &&
+    if (selection.location.line > 0 && isSelected(write.command->location) &&
         selection.tile.value_or(version.tile) == version.tile &&
         (!found || write.began > trace.step(found->writtenBy).began))
       found = &version;

@@ -30,8 +30,8 @@ OptionsPanel::OptionsPanel(QWidget *parent) : QWidget(parent) {
   m_dispatches->setObjectName("Dispatches");
   m_dispatches->setToolTip(tr("How often the host runs the sequence."));
   m_scalars->setObjectName("Scalars");
-  m_scalars->setPlaceholderText(tr("2=64, 3=1"));
-  m_scalars->setToolTip(tr("Values of the sequence's scalar arguments, by position."));
+  m_scalars->setPlaceholderText(tr("position=value"));
+  m_scalars->setToolTip(tr("Values of the sequence's scalar arguments, by position: 2=64, 3=1"));
   m_fork->setObjectName("Dialect");
   m_fork->addItems({tr("From the file"), "mlir-aie", "IREE"});
   m_fork->setToolTip(tr("IREE's aie dialect counts repeats differently."));

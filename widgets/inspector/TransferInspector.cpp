@@ -150,6 +150,7 @@ TransferInspector::TransferInspector(QWidget *parent) : QStackedWidget(parent) {
   });
 
   m_axisGrid->setColumnStretch(3, 1);
+  m_axisGrid->setColumnMinimumWidth(0, fontMetrics().horizontalAdvance(tr("Dim")) + 5);
   for (const auto &[title, at] : {std::pair(tr("Dim"), 0), {tr("Size"), 1}, {tr("Stride"), 3}}) {
     m_axisHeader << plainLabel(title, Tone::Muted);
     m_axisGrid->addWidget(m_axisHeader.back(), 0, at);
@@ -332,9 +333,12 @@ void TransferInspector::presentPattern() {
   AccessMap map(m_transfer);
   const QString buffer =
       m_transfer.buffer.empty() ? tr("one object") : toQString(m_transfer.buffer);
-  m_caption->setText(
-      (map.leavesBuffer ? tr("The pattern reaches outside %1 (%2)") : tr("Access order in %1 (%2)"))
-          .arg(buffer, describe(m_transfer.layout).replace(' ', QChar::Nbsp)));
+  if (map.startsAtOffset)
+    m_caption->setText(tr("Access order in %1 from its offset").arg(counted(map.elements, "word")));
+  else
+    m_caption->setText((map.leavesBuffer ? tr("The pattern reaches outside %1 (%2)")
+                                         : tr("Access order in %1 (%2)"))
+                           .arg(buffer, describe(m_transfer.layout).replace(' ', QChar::Nbsp)));
   setTone(*m_caption, map.leavesBuffer ? Tone::Error : Tone::Muted);
   m_caption->setVisible(!map.order.empty());
   m_pattern->setMap(std::move(map), m_flowIndex);

@@ -48,13 +48,17 @@ Prose &Prose::newParagraph(int gap) {
   return *this;
 }
 
-Prose &Prose::addTable(const QList<QStringList> &rows, const QColor &headerColour) {
+Prose &Prose::addTable(const QList<QStringList> &rows, const QString &target, const Theme &theme) {
   m_html += "<table cellspacing=0 style='margin-top:8px'>";
-  for (const QStringList &row : rows) {
-    m_html += "<tr>";
-    for (const QString &cell : row) {
-      m_html += &cell == &row.front() ? "<td>" : "<td align=right style='padding-left:16px'>";
-      add(cell, &row == &rows.front() ? headerColour : QColor());
+  for (int row = 0; row < rows.size(); ++row) {
+    m_html += "<tr><td>";
+    if (row == 0)
+      add(rows[row].front(), theme.mutedText);
+    else
+      beginLink(target + QString::number(row - 1)).add(rows[row].front(), theme.accent).endLink();
+    for (const QString &cell : rows[row].mid(1)) {
+      m_html += "<td align=right style='padding-left:16px'>";
+      add(unbroken(cell), row == 0 ? theme.mutedText : QColor());
     }
   }
   m_html += "</table>";
@@ -106,6 +110,8 @@ void ProblemsView::render() {
     prose.newParagraph(10).add(tr("And %1 more.").arg(count - mostProblems), theme.mutedText);
   if (report.verdict == Verdict::Completes && report.bdRuns > 0)
     addFigures(prose);
+  if (std::exchange(m_html, prose.html()) == prose.html())
+    return;
   // One layout for the whole, and none for the empty document in between.
   document()->setLayoutEnabled(false);
   setHtml(prose.html());
@@ -163,13 +169,21 @@ void ProblemsView::addFigures(Prose &prose) const {
                            tr("For the stream"), tr("Idle")}};
   for (const analysis::ChannelTime &time :
        std::span(report.channels).first(std::min(report.channels.size(), mostChannels)))
-    rows << QStringList{
-        titleOf(time.channel),           formatBytes(toBytes(time.moved)),  formatTime(time.moving),
-        formatTime(time.waitingForLock), formatTime(time.waitingForStream), formatTime(time.idle)};
-  prose.addTable(rows, theme.mutedText);
+    rows << QStringList{titleOf(time.channel) + "  " +
+                            toQString(document::nameOf(time.channel, m_snapshot->program)),
+                        formatBytes(toBytes(time.moved)),
+                        formatTime(time.moving),
+                        formatTime(time.waitingForLock),
+                        formatTime(time.waitingForStream),
+                        formatTime(time.idle)};
+  prose.addTable(rows, "channel:", theme);
 }
 
 void ProblemsView::follow(const QUrl &link) {
+  if (link.scheme() == "channel") {
+    emit channelPicked(m_snapshot->report.channels[link.path().toInt()].channel);
+    return;
+  }
   const QStringList path = link.fragment().split('.');
   Problem problem = m_snapshot->report.problems[path.front().toInt()];
   if (path.size() > 1) {

@@ -6,6 +6,8 @@
 
 namespace sluice::widgets {
 
+struct Theme;
+
 /// Text in which all that comes from a file is escaped.
 class Prose {
 public:
@@ -16,8 +18,9 @@ public:
   Prose &endLink();
   /// Starts a paragraph, `gap` pixels below the last.
   Prose &newParagraph(int gap = 2);
-  /// The first row is the header, and all columns but the first hold numbers.
-  Prose &addTable(const QList<QStringList> &rows, const QColor &headerColour);
+  /// The first row is the header, and all columns but the first hold numbers. The first cell of
+  /// each other row links to `target` followed by the row's number, from 0.
+  Prose &addTable(const QList<QStringList> &rows, const QString &target, const Theme &theme);
   /// A problem's message as a heading, then its notes.
   Prose &addProblem(const Problem &problem, const QColor &colour);
 
@@ -41,6 +44,7 @@ public:
 signals:
   /// For a note: its problem, with the note's place and moment.
   void problemPicked(const sluice::Problem &problem);
+  void channelPicked(sluice::ChannelId channel);
 
 protected:
   void changeEvent(QEvent *event) override;
@@ -53,6 +57,8 @@ private:
 
   document::SnapshotPtr m_snapshot;
   QString m_fileName;
+  /// What is shown. While it stays the same, so does the scroll position.
+  QString m_html;
 };
 
 } // namespace sluice::widgets

@@ -251,9 +251,15 @@ SourceLocation Schedule::locationOf(sim::BdVersionIndex version) const {
   return trace.step(trace.bds[raw(version)].writtenBy).command->location;
 }
 
-SourceLocation Schedule::locationOf(const BankRows &bank) const {
+Selection Schedule::largestHolderOf(const BankRows &bank) const {
   const auto &holders = bank.use().holders;
-  return holders.empty() ? SourceLocation{} : locationOf(holders.front().channel);
+  if (holders.empty())
+    return {.bank = bank.use().bank};
+  return {.location = locationOf(holders.front().channel), .channel = holders.front().channel};
+}
+
+SourceLocation Schedule::locationOf(const BankRows &bank) const {
+  return largestHolderOf(bank).location;
 }
 
 SourceLocation Schedule::locationOf(TileId tile) const {

@@ -62,6 +62,8 @@ public:
   /// Where its first BD, or else its flow, stands.
   [[nodiscard]] SourceLocation locationOf(ChannelId channel) const;
   [[nodiscard]] SourceLocation locationOf(sim::BdVersionIndex version) const;
+  /// The channel that holds most of its IDs at the peak, or else the bank itself.
+  [[nodiscard]] Selection largestHolderOf(const BankRows &bank) const;
   /// That of its largest holder.
   [[nodiscard]] SourceLocation locationOf(const BankRows &bank) const;
   /// That of its core, or else of its first channel.

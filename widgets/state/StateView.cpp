@@ -6,6 +6,7 @@
 #include <QBoxLayout>
 #include <QHeaderView>
 #include <QLabel>
+#include <QResizeEvent>
 #include <QScopedValueRollback>
 #include <QToolButton>
 #include <QTreeView>
@@ -66,7 +67,11 @@ StateView::StateView(ViewState &state, QWidget *parent)
   followSnapshot();
 }
 
-void StateView::resizeEvent(QResizeEvent *) {
+void StateView::resizeEvent(QResizeEvent *event) {
+  const int top = m_tree->visualRect(m_tree->currentIndex()).top();
+  if (!event->oldSize().isValid() ||
+      (top >= 0 && top < m_tree->height() + event->oldSize().height() - height()))
+    m_tree->scrollTo(m_tree->currentIndex());
   const int digit = fontMetrics().horizontalAdvance('0');
   m_tree->setColumnWidth(StateModel::Subject,
                          std::clamp(width() * 42 / 100, 16 * digit, 36 * digit));
@@ -85,13 +90,13 @@ void StateView::addActions() {
     connect(action, &QAction::triggered, this,
             [this, step, way] { stopAt(step(m_state.schedule()->trace, m_state.cursor(), way)); });
   };
-  stepsBy(add("previousEvent", "Previous Event", "‹", Qt::SHIFT | Qt::Key_F10), stepByEvent,
+  stepsBy(add("previousEvent", "Previous event", "‹", Qt::SHIFT | Qt::Key_F10), stepByEvent,
           Way::Backwards);
-  stepsBy(add("nextEvent", "Next Event", "Event ›", Qt::Key_F10), stepByEvent, Way::Forwards);
-  stepsBy(add("previousOp", "Previous TXN Op", "‹", Qt::SHIFT | Qt::Key_F11), stepByCommand,
+  stepsBy(add("nextEvent", "Next event", "Event ›", Qt::Key_F10), stepByEvent, Way::Forwards);
+  stepsBy(add("previousOp", "Previous TXN op", "‹", Qt::SHIFT | Qt::Key_F11), stepByCommand,
           Way::Backwards);
-  stepsBy(add("nextOp", "Next TXN Op", "Op ›", Qt::Key_F11), stepByCommand, Way::Forwards);
-  m_toProblem = add("toProblem", "Run to Problem", "To problem", Qt::Key_F8);
+  stepsBy(add("nextOp", "Next TXN op", "Op ›", Qt::Key_F11), stepByCommand, Way::Forwards);
+  m_toProblem = add("toProblem", "Run to the problem", "To problem", Qt::Key_F8);
   connect(m_toProblem, &QAction::triggered, this,
           [this] { m_state.showProblem(*problemToRunTo()); });
 }

@@ -11,6 +11,10 @@ namespace {
 constexpr int fanWidth = 16;
 constexpr int flush = Qt::AlignVCenter | Qt::TextSingleLine;
 
+Cycles firstTickOf(const TimeScale &scale, Cycles step) {
+  return step * ((scale.range.from.count + step.count - 1) / step.count);
+}
+
 } // namespace
 
 std::optional<int> RowLayout::rowAt(int y) const {
@@ -26,6 +30,13 @@ int RowLayout::scrollToShow(int row) const {
   const int most = (row - pinned) * rowHeight;
   const int least = (row + 1) * rowHeight - (bottom - top);
   return std::min(most, std::max(scroll, least));
+}
+
+int RowLayout::scrollToJumpTo(int row) const {
+  if (const int nearest = scrollToShow(row); std::abs(nearest - scroll) <= rowHeight)
+    return nearest;
+  const int above = (bottom - scrollingTop()) / rowHeight / 2;
+  return std::clamp((row - pinned - above) * rowHeight, 0, mostScroll());
 }
 
 int tileColumnWidth(const QFontMetrics &metrics) {
@@ -71,17 +82,39 @@ void paintTileName(QPainter &painter, const QRect &rect, const Theme &theme, Til
   painter.restore();
 }
 
-void paintRuler(QPainter &painter, const QRect &rect, int bottom, const Theme &theme,
-                const TimeScale &scale, Cycles step) {
+void paintGrid(QPainter &painter, int top, int bottom, const Theme &theme, const TimeScale &scale,
+               Cycles step) {
+  for (Cycles time = firstTickOf(scale, step); time <= scale.range.until; time += step)
+    painter.fillRect(qRound(scale.xOf(time)), top, 1, bottom - top, theme.grid);
+}
+
+void paintRuler(QPainter &painter, const QRect &rect, const Theme &theme, const TimeScale &scale,
+                Cycles step, const std::vector<Tag> &tags) {
+  const QFontMetrics metrics = painter.fontMetrics();
+  QRegion taken;
+  painter.save();
+  painter.setRenderHint(QPainter::Antialiasing);
+  for (const Tag &tag : tags) {
+    QRectF box(0, 0, metrics.horizontalAdvance(tag.text) + 12, metrics.height() + 3);
+    box.moveCenter({tag.x, QRectF(rect).center().y()});
+    box.moveLeft(
+        std::max(scale.left, std::min(box.left(), scale.left + scale.width - box.width())));
+    painter.setPen(Qt::NoPen);
+    painter.setBrush(tag.fill);
+    painter.drawRoundedRect(box, 4, 4);
+    painter.setPen(textOn(tag.fill));
+    painter.drawText(box, Qt::AlignCenter, tag.text);
+    taken += box.toAlignedRect().adjusted(-3, 0, 3, 0);
+  }
+  painter.restore();
+
   painter.setPen(theme.mutedText);
-  const Cycles first = step * ((scale.range.from.count + step.count - 1) / step.count);
-  for (Cycles time = first; time <= scale.range.until; time += step) {
-    const int x = qRound(scale.xOf(time));
-    painter.fillRect(x, rect.top() + 6, 1, bottom - rect.top() - 6, theme.grid);
+  for (Cycles time = firstTickOf(scale, step); time <= scale.range.until; time += step) {
     const QString label = formatTime(time, step);
-    const QRect room(QPoint(x + 4, rect.top()), rect.bottomRight());
-    if (painter.fontMetrics().horizontalAdvance(label) <= room.width())
-      painter.drawText(room, flush, label);
+    const QRect box(qRound(scale.xOf(time)) + 4, rect.top(), metrics.horizontalAdvance(label),
+                    rect.height());
+    if (rect.contains(box) && !taken.intersects(box))
+      painter.drawText(box, flush | Qt::TextDontClip, label);
   }
 }
 
@@ -117,22 +150,6 @@ void paintLegend(QPainter &painter, const QRect &rect, const Theme &theme) {
     painter.drawText(QRect(x, rect.top(), width, rect.height()), flush | Qt::AlignRight, text);
     x += width + 12;
   }
-}
-
-void paintTag(QPainter &painter, double x, const QRect &within, const QString &text,
-              const QColor &fill, const QColor &colour) {
-  const QFontMetrics metrics = painter.fontMetrics();
-  QRectF tag(0, 0, metrics.horizontalAdvance(text) + 12, metrics.height() + 3);
-  tag.moveCenter({x, QRectF(within).center().y()});
-  tag.moveLeft(std::max<double>(within.left(), std::min(tag.left(), within.right() - tag.width())));
-  painter.save();
-  painter.setRenderHint(QPainter::Antialiasing);
-  painter.setPen(Qt::NoPen);
-  painter.setBrush(fill);
-  painter.drawRoundedRect(tag, 4, 4);
-  painter.setPen(colour);
-  painter.drawText(tag, Qt::AlignCenter, text);
-  painter.restore();
 }
 
 } // namespace sluice::widgets

@@ -26,6 +26,8 @@ struct RowLayout {
   [[nodiscard]] std::optional<int> rowAt(int y) const;
   /// The scroll nearest to the present one that shows all of `row`.
   [[nodiscard]] int scrollToShow(int row) const;
+  /// The same for a row at the edge. One that is further away comes to the middle.
+  [[nodiscard]] int scrollToJumpTo(int row) const;
 };
 
 enum class Fan : std::uint8_t { None, Folded, Unfolded };
@@ -38,13 +40,19 @@ void paintHeading(QPainter &painter, const QRect &rect, const Theme &theme,
                   const Track::Heading &heading);
 void paintTileName(QPainter &painter, const QRect &rect, const Theme &theme, TileId tile, Fan fan);
 
-/// Labels in `rect`, and grid lines from there down to `bottom`.
-void paintRuler(QPainter &painter, const QRect &rect, int bottom, const Theme &theme,
-                const TimeScale &scale, Cycles step);
-void paintLegend(QPainter &painter, const QRect &rect, const Theme &theme);
+/// A rounded label on the ruler, centred on `x` as far as the scale has room.
+struct Tag {
+  double x;
+  QString text;
+  QColor fill;
+};
 
-/// A rounded label centred on `x`, but kept inside `within`.
-void paintTag(QPainter &painter, double x, const QRect &within, const QString &text,
-              const QColor &fill, const QColor &colour);
+/// A line for each multiple of `step`, from `top` down to `bottom`.
+void paintGrid(QPainter &painter, int top, int bottom, const Theme &theme, const TimeScale &scale,
+               Cycles step);
+/// The tags, and the times of those grid lines that no tag touches.
+void paintRuler(QPainter &painter, const QRect &rect, const Theme &theme, const TimeScale &scale,
+                Cycles step, const std::vector<Tag> &tags);
+void paintLegend(QPainter &painter, const QRect &rect, const Theme &theme);
 
 } // namespace sluice::widgets

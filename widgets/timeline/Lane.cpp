@@ -5,8 +5,23 @@ namespace {
 
 /// So few that a steady rate gives an even band.
 constexpr int shades = 4;
+/// The cursor or a grid line hides one pixel.
+constexpr int narrowestBlock = 2;
 
 } // namespace
+
+const QStaticText &laidOut(LabelCache &labels, const QString &text, const QFont &font) {
+  constexpr int mostLabels = 4096;
+  if (labels.size() > mostLabels)
+    labels.clear();
+  QStaticText &words = labels[text];
+  if (words.text().isEmpty()) {
+    words.setTextFormat(Qt::PlainText);
+    words.setText(text);
+    words.prepare({}, font);
+  }
+  return words;
+}
 
 QRect Lane::blockRect(TimeRange span) const {
   const int left = qRound(scale.xOf(span.from));
@@ -17,8 +32,7 @@ QRect Lane::blockRect(TimeRange span) const {
 
 void Lane::block(TimeRange span, const QColor &fill, const QColor &outline) const {
   QRect box = blockRect(span);
-  if (box.width() > 2)
-    box.adjust(0, 0, -1, 0);
+  box.setWidth(std::max(narrowestBlock, box.width() - 1));
   // Leaving out the corners rounds a box at a fraction of the cost of an antialiased path.
   const QColor &edge = outline.isValid() ? outline : fill;
   if (box.width() < 8) {
@@ -49,17 +63,9 @@ void Lane::wait(TimeRange span, Activity activity, const QColor &colour) const {
 
 bool Lane::label(TimeRange span, const QString &text, const QColor &colour,
                  const QColor &behind) const {
-  constexpr int mostLabels = 4096;
-  if (labels.size() > mostLabels)
-    labels.clear();
-  QStaticText &laidOut = labels[text];
-  if (laidOut.text().isEmpty()) {
-    laidOut.setTextFormat(Qt::PlainText);
-    laidOut.setText(text);
-    laidOut.prepare({}, painter.font());
-  }
+  const QStaticText &words = laidOut(labels, text, painter.font());
   const QRect room = blockRect(span) & rect;
-  QRect box({}, laidOut.size().toSize());
+  QRect box({}, words.size().toSize());
   if (box.width() + (behind.isValid() ? 20 : 5) > room.width())
     return false;
   box.moveCenter(room.center());
@@ -67,7 +73,7 @@ bool Lane::label(TimeRange span, const QString &text, const QColor &colour,
     painter.fillRect(QRect(box.left() - 4, room.top() + 1, box.width() + 8, room.height() - 2),
                      behind);
   painter.setPen(colour);
-  painter.drawStaticText(box.topLeft(), laidOut);
+  painter.drawStaticText(box.topLeft(), words);
   return true;
 }
 
@@ -83,6 +89,9 @@ void Lane::marker(Cycles time, document::Marker::Kind kind) const {
   const double size = 5.5;
   const bool reset = kind == document::Marker::Kind::Reset;
   painter.save();
+  // One at the edge of the range is still drawn whole.
+  if (painter.hasClipping() && scale.range.contains(time))
+    painter.setClipRect(painter.clipBoundingRect().adjusted(-size - 1, 0, size + 1, 0));
   painter.setRenderHint(QPainter::Antialiasing);
   painter.setPen(QPen(background, 1.2));
   painter.setBrush(reset ? theme.text : theme.warning);
@@ -137,9 +146,11 @@ void DensityBand::add(TimeRange span, const QColor &colour, double share) {
 }
 
 void DensityBand::flush() {
-  if (m_span)
-    m_lane.painter.fillRect(m_lane.blockRect(*m_span),
-                            m_lane.theme.pale(m_colour, 0.35 + 0.65 * m_shade / shades));
+  if (!m_span)
+    return;
+  QRect box = m_lane.blockRect(*m_span);
+  box.setWidth(std::max(narrowestBlock, box.width()));
+  m_lane.painter.fillRect(box, m_lane.theme.pale(m_colour, 0.35 + 0.65 * m_shade / shades));
 }
 
 } // namespace sluice::widgets

@@ -13,6 +13,9 @@ namespace sluice::widgets {
 /// Labels that are already laid out, which makes them several times quicker to draw.
 using LabelCache = QHash<QString, QStaticText>;
 
+/// `text` as plain text. All of one cache have one font. The result is good until the next call.
+const QStaticText &laidOut(LabelCache &labels, const QString &text, const QFont &font);
+
 /// One row of a timeline while it is painted, and the shapes that tracks are made of.
 struct Lane {
   QPainter &painter;

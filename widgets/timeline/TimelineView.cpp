@@ -34,6 +34,8 @@ TimelineView::TimelineView(ViewState &state, QWidget *parent)
 
 void TimelineView::setEditable(bool editable) { m_canvas->setEditable(editable); }
 
+void TimelineView::addEdits(const QList<QAction *> &edits) { m_canvas->addActions(edits); }
+
 void TimelineView::setFilter(const QString &words) { m_filter->setText(words); }
 
 void TimelineView::resizeEvent(QResizeEvent *) {

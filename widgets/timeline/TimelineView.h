@@ -19,6 +19,8 @@ public:
 
   /// Whether markers can be dragged. They can unless this says otherwise.
   void setEditable(bool editable);
+  /// For the context menu. They act on the selection.
+  void addEdits(const QList<QAction *> &edits);
   /// Shows only the tracks whose names contain every word of `words`.
   void setFilter(const QString &words);
 

@@ -5,6 +5,7 @@
 #include <QApplication>
 #include <QMenu>
 #include <QMouseEvent>
+#include <QScopedValueRollback>
 #include <QScrollBar>
 #include <QToolTip>
 
@@ -85,16 +86,16 @@ void TrackCanvas::chooseRows() {
   invalidate();
 }
 
-RowLayout TrackCanvas::rowLayout() const {
+RowLayout TrackCanvas::rowLayoutFor(int tall) const {
   const int line = fontMetrics().height();
   RowLayout layout{.top = line + 12,
-                   .bottom = height() - (m_content == Content::Events ? line + 6 : 0),
+                   .bottom = tall - (m_content == Content::Events ? line + 6 : 0),
                    .count = int(m_rows.size()),
                    .pinned = !m_rows.empty() && !m_rows.front()->heading().tile ? 1 : 0,
                    .scroll = m_scrollBar->value()};
   const int share = (layout.bottom - layout.top) / std::max(1, layout.count);
   layout.rowHeight =
-      std::clamp(share, line + 8, m_content == Content::Charts ? 6 * line : 2 * line + 10);
+      std::clamp(share, line + 6, m_content == Content::Charts ? 6 * line : 2 * line + 10);
   return layout;
 }
 
@@ -117,11 +118,11 @@ void TrackCanvas::revealSelection() {
     chooseRows();
   }
   // What was clicked here is in sight, although it may name a channel that is not.
-  if (!m_gesture) {
+  if (!m_picking) {
     const auto ofTile = std::ranges::find(m_rows, selection.tile,
                                           [](const Track *track) { return track->heading().tile; });
     if (const auto row = selectedRow(); row || ofTile != m_rows.end())
-      m_scrollBar->setValue(rowLayout().scrollToShow(row.value_or(ofTile - m_rows.begin())));
+      m_scrollBar->setValue(rowLayout().scrollToJumpTo(row.value_or(ofTile - m_rows.begin())));
   }
   invalidate();
 }
@@ -221,8 +222,13 @@ bool TrackCanvas::event(QEvent *event) {
   return QWidget::event(event);
 }
 
-void TrackCanvas::resizeEvent(QResizeEvent *) {
+void TrackCanvas::resizeEvent(QResizeEvent *event) {
+  // A view that was resized while hidden has no old size.
+  const RowLayout old = rowLayoutFor(event->oldSize().height());
+  const auto row = selectedRow();
   fitScrollBar();
+  if (row && (!event->oldSize().isValid() || old.scrollToShow(*row) == old.scroll))
+    m_scrollBar->setValue(rowLayout().scrollToJumpTo(*row));
   invalidate();
 }
 
@@ -356,21 +362,28 @@ void TrackCanvas::mouseDoubleClickEvent(QMouseEvent *event) {
 void TrackCanvas::contextMenuEvent(QContextMenuEvent *event) {
   auto *menu = new QMenu(this);
   menu->setAttribute(Qt::WA_DeleteOnClose);
-  const Selection subject = subjectAt(event->pos());
-  menu->addAction("Show in Source\tEnter", this, [this, subject] { m_state.activate(subject); })
-      ->setEnabled(subject.location.line > 0);
-  menu->addAction("Next Run of Selection\tN", this, [this] { goToUse(Way::Forwards); });
-  menu->addAction("Previous Run of Selection\tShift+N", this, [this] { goToUse(Way::Backwards); });
+  if (event->reason() == QContextMenuEvent::Mouse && trackAt(event->pos()))
+    pick(event->pos());
+  menu->addAction("Show in the source\tEnter", this,
+                  [this] { m_state.activate(m_state.selection()); })
+      ->setEnabled(m_state.selection().location.line > 0);
+  menu->addAction("Next run\tN", this, [this] { goToUse(Way::Forwards); });
+  menu->addAction("Previous run\tShift+N", this, [this] { goToUse(Way::Backwards); });
   menu->addSeparator();
-  menu->addAction("Zoom In\tW", this, [this] { m_state.zoom(2, m_state.cursor()); });
-  menu->addAction("Zoom Out\tS", this, [this] { m_state.zoom(0.5, m_state.cursor()); });
-  menu->addAction("Zoom to Measurement or Selection\tF", this, &TrackCanvas::zoomToFocus);
-  menu->addAction("Zoom to Fit\tHome", &m_state, &ViewState::zoomToFit);
-  menu->addAction("Measure\tShift+Drag")->setEnabled(false);
+  for (QAction *edit : actions())
+    if (edit->isEnabled())
+      menu->addAction(edit);
+  menu->addSeparator();
+  menu->addAction("Zoom in\tW", this, [this] { m_state.zoom(2, m_state.cursor()); });
+  menu->addAction("Zoom out\tS", this, [this] { m_state.zoom(0.5, m_state.cursor()); });
+  menu->addAction(m_measurement ? "Zoom to the measurement\tF" : "Zoom to the selection\tF", this,
+                  &TrackCanvas::zoomToFocus);
+  menu->addAction("Show all time\tHome", &m_state, &ViewState::zoomToFit);
+  menu->addAction("Measure\tShift+drag")->setEnabled(false);
   if (!m_fans.empty()) {
     menu->addSeparator();
-    menu->addAction("Show All Locks and Queues", this, [this] { setAllUnfolded(true); });
-    menu->addAction("Hide All Locks and Queues", this, [this] { setAllUnfolded(false); });
+    menu->addAction("Show all locks and queues", this, [this] { setAllUnfolded(true); });
+    menu->addAction("Hide all locks and queues", this, [this] { setAllUnfolded(false); });
   }
   menu->popup(event->globalPos());
 }
@@ -384,9 +397,14 @@ void TrackCanvas::click(QPoint point) {
     return;
   }
   m_measurement.reset();
+  pick(point);
+}
+
+void TrackCanvas::pick(QPoint point) {
+  const QScopedValueRollback picking(m_picking, true);
   if (point.x() >= scale().left)
     m_state.setCursor(scale().timeAt(point.x()));
-  if (track)
+  if (trackAt(point))
     m_state.select(subjectAt(point));
 }
 
@@ -456,8 +474,7 @@ void TrackCanvas::paintTracks(QPainter &painter, const Theme &theme) {
   }
   if (layout.count == layout.pinned && !m_filter.isEmpty())
     painter.drawText(rect(), Qt::AlignCenter, "No track matches the filter");
-  paintRuler(painter, QRect(0, 0, width(), layout.top), layout.bottom, theme, time,
-             time.tickStep(tickSpacing(*this)));
+  paintGrid(painter, 6, layout.bottom, theme, time, time.tickStep(tickSpacing(*this)));
   painter.fillRect(0, layout.top - 1, width(), 1, theme.grid);
   if (m_content == Content::Events) {
     painter.fillRect(0, layout.bottom, width(), 1, theme.grid);
@@ -489,8 +506,8 @@ void TrackCanvas::paintRow(QPainter &painter, const Theme &theme, const RowLayou
     painter.fillRect(0, whole.bottom(), width(), 1, theme.grid);
   const QRect gutter(0, whole.top(), int(time.left), whole.height());
   paintHeading(painter, gutter, theme, track.heading());
-  // The tile is named on its first row, or on the first that is more than half in sight.
-  const int cut = whole.top() - top + layout.rowHeight / 2;
+  // The tile is named on its first row, or on the first whose text is all in sight.
+  const int cut = whole.top() - top + (layout.rowHeight - fontMetrics().height()) / 2;
   if (tile && cut >= 0 &&
       (cut < layout.rowHeight || row == 0 || m_rows[row - 1]->heading().tile != tile))
     paintTileName(painter, gutter, theme, *tile, fanOf(tile));
@@ -504,12 +521,12 @@ void TrackCanvas::paintRow(QPainter &painter, const Theme &theme, const RowLayou
 void TrackCanvas::paintOverlay(QPainter &painter, const Theme &theme) const {
   const RowLayout layout = rowLayout();
   const TimeScale time = scale();
-  const QRect ruler(int(time.left), 0, int(time.width) + 1, layout.top);
+  std::vector<Tag> tags;
   const auto column = [&](double from, double until) {
     return QRect(qRound(from), layout.top - 3, std::max(1, qRound(until) - qRound(from)),
                  layout.bottom - layout.top + 3);
   };
-  painter.setClipRect(ruler.left(), 0, ruler.width(), layout.bottom);
+  painter.setClipRect(int(time.left), 0, int(time.width) + 1, layout.bottom);
 
   const auto row = m_pointer && !m_gesture ? layout.rowAt(m_pointer->y()) : std::nullopt;
   if (row && m_pointer->x() >= time.left) {
@@ -524,8 +541,7 @@ void TrackCanvas::paintOverlay(QPainter &painter, const Theme &theme) const {
   if (time.range.contains(m_state.cursor())) {
     const double x = time.xOf(m_state.cursor());
     painter.fillRect(column(x, x), theme.text);
-    paintTag(painter, x, ruler, formatTime(m_state.cursor(), time.lengthOf(1) + Cycles(1)),
-             theme.text, theme.background);
+    tags.push_back({x, formatTime(m_state.cursor(), time.lengthOf(1) + Cycles(1)), theme.text});
   }
   if (m_measurement && time.widthOf(*m_measurement) > 0) {
     const double from = time.xOf(m_measurement->from);
@@ -536,18 +552,20 @@ void TrackCanvas::paintOverlay(QPainter &painter, const Theme &theme) const {
     painter.fillRect(column(from, from), theme.accent);
     painter.fillRect(column(until, until), theme.accent);
     const Cycles length = m_measurement->length();
-    paintTag(painter, (from + until) / 2, ruler,
-             QString("%1 (%L2 cycles)").arg(formatTime(length)).arg(length.count), theme.accent,
-             textOn(theme.accent));
+    tags.push_back({(from + until) / 2,
+                    QString("%1 (%L2 cycles)").arg(formatTime(length)).arg(length.count),
+                    theme.accent});
   }
   if (m_gesture && m_gesture->gap) {
     const double x = time.xOf(m_gesture->gap->time);
     const int line = m_gesture->gap->before.line;
     painter.fillRect(column(x - 1, x + 1), theme.warning);
-    paintTag(painter, x, ruler,
-             line > 0 ? QString("Move before line %1").arg(line) : "Move to the end", theme.warning,
-             textOn(theme.warning));
+    tags.push_back({x, line > 0 ? QString("Move before line %1").arg(line) : "Move to the end",
+                    theme.warning});
   }
+  painter.setClipping(false);
+  paintRuler(painter, QRect(0, 0, width(), layout.top), theme, time,
+             time.tickStep(tickSpacing(*this)), tags);
 }
 
 } // namespace sluice::widgets

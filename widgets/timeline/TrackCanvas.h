@@ -18,6 +18,7 @@ namespace sluice::widgets {
 ///
 /// The wheel zooms, or scrolls over the headings and with Shift. A drag pans, moves the cursor on
 /// the ruler, moves a marker, or measures with Shift. A click selects and places the cursor.
+/// The widget's actions join its context menu.
 class TrackCanvas : public QWidget {
   Q_OBJECT
 
@@ -34,7 +35,7 @@ public:
 
   /// The tracks that are not filtered out or folded away, from the top.
   [[nodiscard]] const std::vector<const Track *> &rows() const { return m_rows; }
-  [[nodiscard]] RowLayout rowLayout() const;
+  [[nodiscard]] RowLayout rowLayout() const { return rowLayoutFor(height()); }
   [[nodiscard]] TimeScale scale() const { return scaleFor(*this, m_state.range()); }
   [[nodiscard]] std::optional<TimeRange> measurement() const { return m_measurement; }
   /// Plain text.
@@ -80,6 +81,7 @@ private:
   void revealSelection();
   void invalidate();
 
+  [[nodiscard]] RowLayout rowLayoutFor(int tall) const;
   [[nodiscard]] const Track *trackAt(QPoint point) const;
   [[nodiscard]] std::optional<PlacedMarker> markerAt(QPoint point) const;
   [[nodiscard]] Selection subjectAt(QPoint point) const;
@@ -88,6 +90,7 @@ private:
   [[nodiscard]] Cycles snapped(QPoint point) const;
 
   void click(QPoint point);
+  void pick(QPoint point);
   void selectNeighbour(int rows);
   void goToUse(Way way);
   void setAllUnfolded(bool unfolded);
@@ -109,6 +112,8 @@ private:
   /// For each tile that has details.
   std::map<TileId, Fan> m_fans;
 
+  /// The selection is being set from here.
+  bool m_picking = false;
   std::optional<Gesture> m_gesture;
   std::optional<QPoint> m_pointer;
   std::optional<TimeRange> m_measurement;

@@ -187,8 +187,7 @@ void TransferTable::followSelection() {
     return;
   const QScopedValueRollback following(m_following, true);
   const document::SnapshotPtr &snapshot = m_state.snapshot();
-  const Transfer *transfer =
-      snapshot ? snapshot->transferAt(m_state.selection().location) : nullptr;
+  const Transfer *transfer = snapshot ? transferOf(m_state.selection(), *snapshot) : nullptr;
   const int row = transfer ? int(transfer - snapshot->transfers.data()) : -1;
   m_view->setCurrentIndex(
       m_sorted.mapFromSource(m_model.index(row, std::max(m_view->currentIndex().column(), 0))));
