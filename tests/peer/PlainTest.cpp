@@ -147,6 +147,32 @@ private slots:
       QVERIFY(!result && result.error().message.ends_with("--arg 2=VALUE"));
   }
 
+  static void refusesAnotherSequenceThatIsTooNew_data() {
+    QTest::addColumn<QString>("body");
+    QTest::addColumn<bool>("isTooNew");
+    QTest::newRow("constants") << "aiex.npu.write32(%zero, %zero) : i32, i32" << false;
+    QTest::newRow("scalar") << "aiex.npu.write32(%zero, %n) : i32, i32" << true;
+    QTest::newRow("loop") << "scf.for %i = %zero to %one step %one : i32 {}" << true;
+    QTest::newRow("reset") << "aiex.dma_channel_reset(%mem, MM2S, 0)" << true;
+  }
+
+  void refusesAnotherSequenceThatIsTooNew() {
+    QFETCH(const QString, body);
+    QFETCH(const bool, isTooNew);
+    const std::string text = replaced(
+        loopback(), "{symbol = @out}\n",
+        "{symbol = @out}\n }\n %mem = aie.tile(0, 1)\n aie.runtime_sequence @other(%n: i32) {\n"
+        "%zero = arith.constant 0 : i32\n %one = arith.constant 1 : i32\n" +
+            body.toStdString());
+    VERIFY_OK(exported(text, Syntax::August2026));
+    const Result<std::string> plain = exported(text, Syntax::March2026);
+    QCOMPARE(!plain, isTooNew);
+    if (isTooNew)
+      QCOMPARE(plain.error().location.line, lineOf(text, "@other"));
+    else
+      QCOMPARE(countOf(*plain, "@other"), 1);
+  }
+
   void givesARoutedDesignItsFlowsBack() {
     const std::string driven = design("routed");
     for (const std::string &text : {driven, replaced(driven, "{sluice.finite}", "")}) {

@@ -2,11 +2,13 @@
 
 #include "engine/ir/aie/Format.h"
 #include "engine/ir/aiex/CommandOps.h"
+#include "engine/ir/aiex/ShorthandOps.h"
 #include "engine/ir/aiex/TaskOps.h"
 #include "engine/passes/lower/Chains.h"
 #include "engine/target/BdFields.h"
 
 #include <llvm/ADT/TypeSwitch.h>
+#include <mlir/Dialect/SCF/IR/SCF.h>
 
 namespace sluice::passes {
 namespace {
@@ -69,6 +71,12 @@ bool hasPlainBlocks(Operation *container, const llvm::DenseSet<mlir::Block *> &r
   });
 }
 
+bool usesScalars(aie::RuntimeSequenceOp sequence) {
+  return llvm::any_of(sequence.getBody()->getArguments(), [](mlir::Value value) {
+    return !llvm::isa<mlir::BaseMemRefType>(value.getType()) && !value.use_empty();
+  });
+}
+
 } // namespace
 
 bool isContiguous(llvm::ArrayRef<std::int64_t> sizes, llvm::ArrayRef<std::int64_t> strides) {
@@ -112,13 +120,25 @@ bool compilesFaithfully(aie::RuntimeSequenceOp sequence, Syntax syntax, bool isC
                 .wasInterrupted();
   };
   // Its binaries leave out what depends on a scalar.
-  const bool usesScalars = llvm::any_of(sequence.getBody()->getArguments(), [](mlir::Value value) {
-    return !llvm::isa<mlir::BaseMemRefType>(value.getType()) && !value.use_empty();
-  });
   const Syntax written = aie::syntaxOf(sequence);
-  return written <= syntax && written != Syntax::Iree && !usesScalars &&
+  return written <= syntax && written != Syntax::Iree && !usesScalars(sequence) &&
          isFaithfulWithin(sequence) &&
          llvm::all_of(sequence->getBlock()->getOps<aie::BdChainOp>(), isFaithfulWithin);
+}
+
+bool isTooNewFor(Syntax syntax, aie::RuntimeSequenceOp sequence) {
+  if (aie::syntaxOf(sequence) <= syntax)
+    return false;
+  const bool isMarch = syntax < Syntax::August2026;
+  bool found = isMarch && usesScalars(sequence);
+  sequence.walk([&](Operation *op) {
+    const bool needsAugust =
+        llvm::isa_and_present<mlir::scf::SCFDialect>(op->getDialect()) ||
+        llvm::isa<aiex::BdPoolPopOp, aiex::ChannelResetOp, aiex::ChannelResetForOp,
+                  aiex::CoreResetOp, aiex::CreateScratchpadOp, aiex::SyncScratchpadOp>(op);
+    found |= llvm::isa<aiex::MaskPollOp>(op) || (isMarch && needsAugust);
+  });
+  return found;
 }
 
 bool takesStrides(aie::DmaBdOp bd, TileKind kind) {

@@ -15,6 +15,9 @@ inline constexpr std::int64_t bitsPerWord = 8 * bytesPerWord;
 /// not trusted with an older one than it is written in. `isCalled` is for one that another runs.
 bool compilesFaithfully(aie::RuntimeSequenceOp sequence, ir::Syntax syntax, bool isCalled);
 
+/// Whether the sequence has ops, loops or uses of scalars that came after that generation.
+bool isTooNewFor(ir::Syntax syntax, aie::RuntimeSequenceOp sequence);
+
 /// Whether it takes the number of a static BD's dimensions, and their strides.
 bool takesStrides(aie::DmaBdOp bd, TileKind kind);
 

@@ -318,6 +318,12 @@ Result<void> restateSequences(llvm::ArrayRef<aie::DeviceOp> devices, const Lower
                          "them; give it a device of its own",
                          lowered.sequence, sequence.getName()),
                     ir::locationOf(sequence));
+      if (isOther && isTooNewFor(syntax, sequence))
+        return fail(problem::notExpressible,
+                    text("@{0} needs a later mlir-aie, and only the chosen sequence is rewritten; "
+                         "write a later syntax, or give it a device of its own",
+                         sequence.getName()),
+                    ir::locationOf(sequence));
       if (!isOther && !expanded.sequence &&
           (aie::syntaxOf(sequence) > syntax || isRemedied(lowered)))
         return tl::unexpected(whyNoSequence(expanded, problem::notExpressible));
