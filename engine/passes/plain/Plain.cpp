@@ -225,7 +225,7 @@ Result<void> pinBuffers(aie::DeviceOp device, Syntax syntax) {
   });
   // For the buffers that the cores' variables went into.
   Problems problems;
-  const Result<void> assigned = assignAddresses(device, AllocationScheme::Sequential, problems);
+  Result<void> assigned = assignAddresses(device, AllocationScheme::Sequential, problems);
   const auto shortage = llvm::find_if(problems, std::mem_fn(&Problem::isError));
   if (shortage == problems.end())
     return assigned;
