@@ -10,8 +10,8 @@ inline constexpr ProblemKind cannotFit{"cannot-fit", Verdict::DoesNotFit};
 /// A wait that a reset or a finite chain needs would never pass. Move or remove the reset, or see
 /// what its channel is waiting for.
 inline constexpr ProblemKind waitNeverPasses{"wait-never-passes", Verdict::Deadlock};
-/// Every dispatch restarts a finite chain, but the ring that it replaces would go on from
-/// elsewhere. Move whole laps in each dispatch, or allow a single dispatch only.
+/// Every dispatch restarts a finite chain or a mended task, but the original would go on from
+/// elsewhere. Move whole laps and tasks in each dispatch, or allow a single dispatch only.
 inline constexpr ProblemKind cannotRearm{"cannot-rearm", Verdict::Hazard};
 /// Tasks and waits had to be planned without knowing when a core takes its locks. Open the IR that
 /// has the core's code, or fold the chain instead.
