@@ -55,7 +55,8 @@ public:
 
   /// Replaces this lock's dependencies. Returns whether they are now weaker.
   bool derive(Lead lead) {
-    if (lead != Lead::AsObserved && !m_hasSeveralSuppliers && !m_contention && !m_hasRefunds)
+    if (lead != Lead::AsObserved && !m_hasSeveralSuppliers && !m_contention &&
+        m_forestalled.empty())
       return false;
     HappensBefore::Writer writer(m_order);
     std::int64_t strength = 0;
@@ -79,11 +80,14 @@ public:
         const auto &[reset, takes] = entry;
         if (reset == ownReset || !m_order.ordered({reset, Phase::Done}, use.event))
           return false;
-        for (const Use *take : takes)
-          use.refund += m_order.ordered(take->event, {reset, Phase::Moved}) ? 0 : take->value;
+        for (const Use *take : takes) {
+          if (m_order.ordered(take->event, {reset, Phase::Moved}))
+            continue;
+          use.refund += take->value;
+          m_forestalled[&use] = take->event;
+        }
         return true;
       });
-      m_hasRefunds |= use.refund > 0;
       if (ownReset && use.kind == Use::Kind::Take)
         takesByReset[*ownReset].push_back(&use);
     }
@@ -248,10 +252,14 @@ private:
         llvm::any_of(m_uses, [](const Use &use) { return use.waitsForValue() || use.value < 0; });
     std::optional<Event> lastChange;
     llvm::SmallVector<Event> passedSinceChange;
+    std::optional<Event> forestalled;
     for (const Use &use : m_uses) {
-      if (use.refund > 0 && (exact || use.isMissed()))
-        return contention(*lastChange, use.event);
+      if (use.refund > 0)
+        forestalled = m_forestalled.at(&use);
+      if (forestalled && use.isAcquire() && (exact || use.isMissed()))
+        return leftByReset(*forestalled, use.event);
       if (use.kind == Use::Kind::Set) {
+        forestalled.reset();
         lastChange.reset();
         passedSinceChange.clear();
       } else if (use.kind == Use::Kind::Equal) {
@@ -275,6 +283,14 @@ private:
         text("{0} and {1} compete for {2}, and nothing fixes who comes first",
              m_narrator.name(first.agent), m_narrator.name(second.agent), m_narrator.name(m_lock)),
         {m_narrator.note(first, text("{0} uses it here", m_narrator.name(first.agent)))});
+  }
+
+  [[nodiscard]] Problem leftByReset(Event take, Event acquire) const {
+    return m_narrator.problem(
+        problem::contendedLock, acquire, acquire.agent,
+        text("what {0} finds in {1} depends on how far {2} got before it was reset",
+             m_narrator.name(acquire.agent), m_narrator.name(m_lock), m_narrator.name(take.agent)),
+        {m_narrator.note(take, "no wait proves that this acquire comes before the reset")});
   }
 
   [[nodiscard]] std::optional<Problem> overflowIn(const Epoch &epoch) const {
@@ -367,7 +383,8 @@ private:
   HappensBefore::Writer m_writer;
   std::vector<Use> m_uses;
   bool m_hasSeveralSuppliers = false;
-  bool m_hasRefunds = false;
+  /// For each use with a refund, a take that it comes from.
+  llvm::DenseMap<const Use *, Event> m_forestalled;
   std::int64_t m_strength = 0;
   std::optional<Problem> m_contention;
 };

@@ -3,7 +3,9 @@
 
 #include "engine/analysis/Check.h"
 #include "engine/sim/Simulator.h"
+#include "engine/target/Text.h"
 #include "tests/analysis/Mutations.h"
+#include "tests/analysis/Tangle.h"
 #include "tests/reference/Reference.h"
 #include "tests/support/Support.h"
 
@@ -64,6 +66,24 @@ bool agree(const sim::Memory &left, const sim::Memory &right) {
     if (left.known[at] != 0 && left.bytes[at] != right.bytes[at])
       return false;
   return true;
+}
+
+/// What the reference has against a verdict of completes or deadlock, and against a claim that the
+/// sequence can be dispatched again.
+std::optional<std::string> refutationOf(const document::Snapshot &design) {
+  const Verdict verdict = design.report.verdict;
+  if (verdict != Verdict::Completes && verdict != Verdict::Deadlock)
+    return std::nullopt;
+  sim::Settings settings = settingsFor(design.program);
+  if (verdict == Verdict::Deadlock) {
+    for (int seed = 0; seed < timingsTried / 4; ++seed)
+      if (!reference::run(design.program, settings, seed).failure)
+        return "it finished";
+    return std::nullopt;
+  }
+  settings.dispatches = design.report.repeatable ? 3 : 1;
+  const reference::Run run = reference::tryToBreak(design.program, settings, timingsTried);
+  return run.unsupported ? std::nullopt : run.failure;
 }
 
 } // namespace
@@ -136,6 +156,36 @@ private slots:
     }
     qInfo("%d mutants of mutants were called completes", trusted);
     QCOMPARE(m_wrong, 0);
+  }
+
+  /// Walks from one tangle that is called completes to the next. Most are nothing that a compiler
+  /// would make, so they reach what slips in working designs do not.
+  void tanglesAreNotTrusted() {
+    constexpr int stepsPerWalk = 300;
+    const int first = qEnvironmentVariableIntValue("SLUICE_FIRST_WALK");
+    std::map<Verdict, int> counts;
+    for (int walk = first; walk < first + m_mutants / 4; ++walk) {
+      std::mt19937 random(walk);
+      test::Tangle current;
+      for (int step = 0; step < stepsPerWalk; ++step) {
+        const test::Tangle next = current.changed(random);
+        const document::SnapshotPtr checked = test::checkText(next.ir());
+        ++counts[checked->report.verdict];
+        if (const auto wrong = refutationOf(*checked)) {
+          qWarning().noquote() << text("walk {0}, step {1} is called {2}, but {3}:\n{4}", walk,
+                                       step, checked->report.verdict, *wrong, next.ir())
+                                      .c_str();
+          ++m_wrong;
+          break;
+        }
+        if (checked->report.verdict == Verdict::Completes && checked->report.waits > 0)
+          current = next;
+      }
+    }
+    for (const auto [verdict, count] : counts)
+      qInfo("%s", text("{0} tangles were called {1}", count, verdict).c_str());
+    QCOMPARE(m_wrong, 0);
+    QVERIFY(counts[Verdict::Completes] > 0 && counts[Verdict::Deadlock] > 0);
   }
 
   /// Shows that the reference can see what resets and reloads break.
