@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(Sluice VERSION 0.1.0 LANGUAGES C CXX
+project(Sluice VERSION 0.2.0 LANGUAGES C CXX
   DESCRIPTION "Editor, simulator and debugger for the DMA schedules of AMD Ryzen AI NPUs")
 
 set(CMAKE_CXX_STANDARD 20)

@@ -138,14 +138,17 @@ private:
       for (Race &race : findRaces(narrator, order))
         if (race.second.agent == sim::AgentId{} && race.problem.isError())
           m_findings.push_back(std::move(race.problem));
+    Hang hang = explainHang(narrator, m_settings.kernels);
+    // A reset that comes sooner leaves work for a new start, but not if there is none.
+    const bool resetMatters =
+        has(m_findings, problem::resetTooEarly) && hang.problem.kind != problem::channelHalted;
     const bool timingMatters = has(m_findings, problem::dataRace) || orderMatters() ||
                                m_least.outcome == Outcome::Finished ||
-                               has(m_findings, problem::lockWriteRace) ||
+                               has(m_findings, problem::lockWriteRace) || resetMatters ||
                                has(m_findings, problem::lockOverflow) ||
                                (has(m_findings, problem::liveBdRewritten) &&
                                 has(narrator.trace().faults, problem::invalidBd));
     excuseHiddenOrder(narrator.trace());
-    Hang hang = explainHang(narrator, m_settings.kernels);
     const bool isCertain = hang.problem.isError();
     if (isCertain && isPartlyModelled(narrator.trace()))
       reportHang(std::move(hang), problem::notModelled,

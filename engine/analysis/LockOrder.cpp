@@ -51,7 +51,9 @@ public:
 
   LockAnalysis(const Narrator &narrator, LockId lock, std::vector<Use> uses, HappensBefore &order)
       : m_narrator(narrator), m_lock(lock), m_order(order), m_writer(order),
-        m_uses(std::move(uses)) {}
+        m_uses(std::move(uses)), m_exact(llvm::any_of(m_uses, [](const Use &use) {
+          return use.waitsForValue() || use.value < 0;
+        })) {}
 
   /// Replaces this lock's dependencies. Returns whether they are now weaker.
   bool derive(Lead lead) {
@@ -67,29 +69,32 @@ public:
   }
 
   /// A take that is not sure to come before its agent's reset may leave its count to a later one.
+  /// To a wait for an exact value, a release that is not sure to come matters too.
   void findRefunds() {
-    std::map<sim::StepIndex, std::vector<const Use *>> takesByReset;
+    std::map<sim::StepIndex, std::vector<const Use *>> changesByReset;
     for (Use &use : m_uses) {
-      if (use.kind == Use::Kind::Set)
-        takesByReset.clear();
-      if (!use.isAcquire())
+      if (use.kind == Use::Kind::Set) {
+        changesByReset.clear();
         continue;
+      }
       const std::optional<sim::StepIndex> ownReset = resetOf(m_narrator.trace(), use.event);
       use.refund = 0;
-      std::erase_if(takesByReset, [&](const auto &entry) {
-        const auto &[reset, takes] = entry;
-        if (reset == ownReset || !m_order.ordered({reset, Phase::Done}, use.event))
+      std::erase_if(changesByReset, [&](const auto &entry) {
+        const auto &[reset, changes] = entry;
+        if (!use.isAcquire() || reset == ownReset ||
+            !m_order.ordered({reset, Phase::Done}, use.event))
           return false;
-        for (const Use *take : takes) {
-          if (m_order.ordered(take->event, {reset, Phase::Moved}))
+        for (const Use *change : changes) {
+          if (m_order.ordered(change->event, {reset, Phase::Moved}))
             continue;
-          use.refund += take->value;
-          m_forestalled[&use] = take->event;
+          use.refund += change->kind == Use::Kind::Take ? change->value : 0;
+          if (const Use *&kept = m_forestalled[&use]; !kept || kept->kind != Use::Kind::Take)
+            kept = change;
         }
         return true;
       });
-      if (ownReset && use.kind == Use::Kind::Take)
-        takesByReset[*ownReset].push_back(&use);
+      if (ownReset && (use.kind == Use::Kind::Take || (m_exact && use.kind == Use::Kind::Release)))
+        changesByReset[*ownReset].push_back(&use);
     }
   }
 
@@ -248,24 +253,26 @@ private:
   /// Counts can be added and taken in any order. With a wait for an exact value, the order of all
   /// changes must be fixed, and so must the count that a reset leaves.
   [[nodiscard]] std::optional<Problem> unsettledValue() const {
-    const bool exact =
-        llvm::any_of(m_uses, [](const Use &use) { return use.waitsForValue() || use.value < 0; });
     std::optional<Event> lastChange;
     llvm::SmallVector<Event> passedSinceChange;
-    std::optional<Event> forestalled;
+    std::optional<Event> lostTake;
+    std::optional<Event> lostRelease;
     for (const Use &use : m_uses) {
-      if (use.refund > 0)
-        forestalled = m_forestalled.at(&use);
-      if (forestalled && use.isAcquire() && (exact || use.isMissed()))
-        return leftByReset(*forestalled, use.event);
+      if (const auto found = m_forestalled.find(&use); found != m_forestalled.end())
+        (found->second->kind == Use::Kind::Take ? lostTake : lostRelease) = found->second->event;
+      if (lostTake && use.isAcquire() && (m_exact || use.isMissed()))
+        return leftByReset(*lostTake, use.event);
+      // An acquire that passed needs the release, and that is checked with the reset.
+      if (lostRelease && use.kind == Use::Kind::MissedEqual)
+        return leftByReset(*lostRelease, use.event);
       if (use.kind == Use::Kind::Set) {
-        forestalled.reset();
+        lostTake = lostRelease = std::nullopt;
         lastChange.reset();
         passedSinceChange.clear();
       } else if (use.kind == Use::Kind::Equal) {
         passedSinceChange.push_back(use.event);
       } else if (!use.isMissed()) {
-        if (exact && lastChange && !m_order.ordered(*lastChange, use.event))
+        if (m_exact && lastChange && !m_order.ordered(*lastChange, use.event))
           return contention(*lastChange, use.event);
         for (const Event passed : passedSinceChange)
           if (!m_order.ordered(passed, use.event))
@@ -285,12 +292,14 @@ private:
         {m_narrator.note(first, text("{0} uses it here", m_narrator.name(first.agent)))});
   }
 
-  [[nodiscard]] Problem leftByReset(Event take, Event acquire) const {
+  [[nodiscard]] Problem leftByReset(Event change, Event acquire) const {
     return m_narrator.problem(
         problem::contendedLock, acquire, acquire.agent,
         text("what {0} finds in {1} depends on how far {2} got before it was reset",
-             m_narrator.name(acquire.agent), m_narrator.name(m_lock), m_narrator.name(take.agent)),
-        {m_narrator.note(take, "no wait proves that this acquire comes before the reset")});
+             m_narrator.name(acquire.agent), m_narrator.name(m_lock),
+             m_narrator.name(change.agent)),
+        {m_narrator.note(change,
+                         "no wait proves that this use of the lock comes before the reset")});
   }
 
   [[nodiscard]] std::optional<Problem> overflowIn(const Epoch &epoch) const {
@@ -382,9 +391,11 @@ private:
   HappensBefore &m_order;
   HappensBefore::Writer m_writer;
   std::vector<Use> m_uses;
+  /// Its value matters, and not only whether that is high enough.
+  bool m_exact;
   bool m_hasSeveralSuppliers = false;
-  /// For each use with a refund, a take that it comes from.
-  llvm::DenseMap<const Use *, Event> m_forestalled;
+  /// For the first acquire after a reset, a change that the reset may have forestalled.
+  llvm::DenseMap<const Use *, const Use *> m_forestalled;
   std::int64_t m_strength = 0;
   std::optional<Problem> m_contention;
 };
