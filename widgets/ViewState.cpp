@@ -112,7 +112,17 @@ void ViewState::selectLine(int line) {
 }
 
 void ViewState::showProblem(const Problem &problem) {
-  select({.location = problem.location, .tile = problem.tile, .channel = problem.channel});
+  Selection subject{.location = problem.location, .tile = problem.tile, .channel = problem.channel};
+  // A bank's problem stands at one holder's BD and names another holder. Views must agree on one.
+  if (const auto *transfer =
+          m_snapshot && problem.channel ? transferOf(subject, *m_snapshot) : nullptr;
+      transfer && !std::ranges::count(transfer->channels, *problem.channel)) {
+    const auto rival = std::ranges::find(transfer->channels, bankOf(*problem.channel),
+                                         [](ChannelId channel) { return bankOf(channel); });
+    if (rival != transfer->channels.end())
+      subject.channel = *rival;
+  }
+  select(subject);
   if (problem.moment)
     goTo(*problem.moment);
 }

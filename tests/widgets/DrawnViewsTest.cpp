@@ -427,6 +427,9 @@ private slots:
     QTest::mouseClick(views.bds->findChild<QToolButton *>("allBanksButton"), Qt::LeftButton);
     auto *overview = views.bds->findChild<TrackCanvas *>("allBanks");
     QVERIFY(overview->isVisible() && !views.plot->isVisible());
+    QTest::keyClick(overview, Qt::Key_F8);
+    QVERIFY(views.state.selection().channel ==
+            transferOf(views.state.selection(), *views.state.snapshot())->channels.front());
     QVERIFY(overview->rows().front()->heading().alarming);
     QTest::mouseDClick(overview, Qt::LeftButton, {}, {400, overview->rowLayout().topOf(1) + 5});
     QVERIFY(views.plot->isVisible());

@@ -90,8 +90,14 @@ QPointF borderOf(const QRectF &card, QPointF towards) {
   return card.center() + way / std::max(halfWidths, 1.0);
 }
 
+QPointF keptIn(const QRectF &rect, QPointF point) {
+  return {std::max(rect.left(), std::min(point.x(), rect.right())),
+          std::max(rect.top(), std::min(point.y(), rect.bottom()))};
+}
+
 /// Keeps to its own left, so that the answer to a wait does not cover it.
-QPainterPath arrowBetween(const QRectF &from, const QRectF &to, int earlierArrows) {
+QPainterPath arrowBetween(const QRectF &from, const QRectF &to, int earlierArrows,
+                          const QRectF &inSight) {
   const QLineF across = QLineF(from.center(), to.center()).normalVector().unitVector();
   const QPointF left(across.dx(), across.dy());
   const auto sideOf = [&](const QRectF &card) {
@@ -100,7 +106,7 @@ QPainterPath arrowBetween(const QRectF &from, const QRectF &to, int earlierArrow
   const QPointF start = sideOf(from);
   const QPointF end = sideOf(to);
   QPainterPath arrow(start);
-  arrow.quadTo((start + end) / 2 + left * (22 + 14 * earlierArrows), end);
+  arrow.quadTo(keptIn(inSight, (start + end) / 2 + left * (22 + 14 * earlierArrows)), end);
   return arrow;
 }
 
@@ -232,7 +238,7 @@ ArrayLayout::ArrayLayout(const Schedule &schedule, ConfigurationIndex shown, QSi
   placeCards(schedule, size, std::ceil(metrics.height()));
   placeLines(schedule.wires(shown));
   placeBridges(schedule);
-  placeWaits(schedule.report.waitChain);
+  placeWaits(schedule.report.waitChain, size);
 }
 
 void ArrayLayout::placeCards(const Schedule &schedule, QSizeF size, double lineHeight) {
@@ -339,7 +345,9 @@ void ArrayLayout::placeBridges(const Schedule &schedule) {
   }
 }
 
-void ArrayLayout::placeWaits(const std::vector<analysis::WaitEdge> &chain) {
+void ArrayLayout::placeWaits(const std::vector<analysis::WaitEdge> &chain, QSizeF size) {
+  const QRectF inSight =
+      QRectF({}, size).adjusted(badgeRadius, badgeRadius, -badgeRadius, -badgeRadius);
   std::map<std::pair<TileId, TileId>, int> earlier;
   for (const analysis::WaitEdge &edge : chain) {
     if (!cards.contains(edge.waiter))
@@ -355,15 +363,17 @@ void ArrayLayout::placeWaits(const std::vector<analysis::WaitEdge> &chain) {
       wait.arrow = loopOver(from, repeat);
       wait.badge = wait.arrow.pointAtPercent(0.38);
     } else {
-      wait.arrow = arrowBetween(from, cards[supplier].rect, repeat);
+      wait.arrow = arrowBetween(from, cards[supplier].rect, repeat, inSight);
       wait.badge = wait.arrow.pointAtPercent(0.4);
     }
     // A badge that would hide another steps aside.
     const auto hides = [&](const Wait &other) {
       return QLineF(other.badge, wait.badge).length() < 2 * badgeRadius;
     };
+    wait.badge = keptIn(inSight, wait.badge);
+    const double inwards = wait.badge.x() < inSight.center().x() ? 3 : -3;
     while (std::ranges::any_of(waits, hides))
-      wait.badge.rx() -= 3;
+      wait.badge.rx() += inwards;
     waits.push_back(wait);
   }
 }

@@ -100,7 +100,7 @@ private:
   void placeCards(const Schedule &schedule, QSizeF size, double lineHeight);
   void placeLines(const std::vector<Wire> &wires);
   void placeBridges(const Schedule &schedule);
-  void placeWaits(const std::vector<analysis::WaitEdge> &chain);
+  void placeWaits(const std::vector<analysis::WaitEdge> &chain, QSizeF size);
 };
 
 } // namespace sluice::widgets

@@ -51,22 +51,19 @@ std::int64_t elementsOf(const Transfer &transfer) {
   return quotientUp(reach, widest) * widest;
 }
 
-/// A flat buffer has no rows of its own: take the pattern's, or else make it about square.
+/// A flat buffer has no rows of its own: take the innermost stride that gives a handy shape, or
+/// else make it about square.
 std::int64_t rowLengthOf(const Transfer &transfer, std::int64_t elements) {
   if (transfer.layout.shape.size() > 1)
     return transfer.layout.shape.back();
   const auto square = std::int64_t(std::bit_ceil(std::uint64_t(std::ceil(std::sqrt(elements)))));
-  std::int64_t best = 0;
-  const auto distance = [&](std::int64_t length) {
-    return std::abs(std::log2(1.0 * length / square));
-  };
-  for (const Axis &axis : transfer.axes) {
+  for (const Axis &axis : std::views::reverse(transfer.axes)) {
     const std::int64_t stride = axis.stride.value;
-    if (axis.size.value > 1 && stride > 1 && elements % stride == 0 && distance(stride) <= 3 &&
-        (best == 0 || distance(stride) < distance(best)))
-      best = stride;
+    if (axis.size.value > 1 && stride > 1 && elements % stride == 0 && stride * 8 >= square &&
+        stride <= square * 8)
+      return stride;
   }
-  return best != 0 ? best : std::min(square, elements);
+  return std::min(square, elements);
 }
 
 /// A pixel for each cell.

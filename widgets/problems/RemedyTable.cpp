@@ -76,7 +76,7 @@ void RemedyTable::present(const document::RemedyList &list) {
     QLabel *refused =
         list.remedies.empty()
             ? paragraph(tr("No remedy works: %1.").arg(first), Tone::Muted)
-            : new ElidedLabel(tr("Not possible here: %1 (%2).").arg(strategies.join(", "), first),
+            : new ElidedLabel(tr("Does not work alone: %1 (%2).").arg(strategies.join(", "), first),
                               Tone::Muted);
     refused->setToolTip(plainToolTip(reasons.join('\n')));
     m_grid->addWidget(refused, ++row, 0, 1, wholeRow);

@@ -95,9 +95,11 @@ void Lane::marker(Cycles time, document::Marker::Kind kind) const {
   painter.setRenderHint(QPainter::Antialiasing);
   painter.setPen(QPen(background, 1.2));
   painter.setBrush(reset ? theme.text : theme.warning);
+  // A reset hangs from the top of its row, where it hides less of the runs that it cuts.
+  const QPointF top(at.x(), rect.top());
   if (reset)
-    painter.drawPolygon(QPolygonF({at + QPointF(-size - 1, -size - 1),
-                                   at + QPointF(size + 1, -size - 1), at + QPointF(0, size + 1)}));
+    painter.drawPolygon(
+        QPolygonF({top - QPointF(size, 0), top + QPointF(size, 0), top + QPointF(0, 2 * size)}));
   else
     painter.drawPolygon(QPolygonF({at - QPointF(size, 0), at - QPointF(0, size + 2),
                                    at + QPointF(size, 0), at + QPointF(0, size + 2)}));
