@@ -461,6 +461,12 @@ void countRuns(Snapshot &snapshot) {
       if (Transfer *transfer = byVersion[raw(lifetime.version)];
           transfer && transfer->channels.empty())
         addChannel(*transfer, lifetime.channel);
+  // A sequence that is stuck has not pushed what follows.
+  if (trace.outcome == sim::Outcome::Stuck && snapshot.program.sequence)
+    for (const Command &command : *snapshot.program.sequence)
+      if (const auto *push = std::get_if<cmd::Push>(&command.action))
+        if (Transfer *transfer = transferAt(snapshot, command.location))
+          addChannel(*transfer, push->channel);
 }
 
 } // namespace
