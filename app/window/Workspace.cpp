@@ -7,6 +7,7 @@
 #include "widgets/transfers/AddTransferDialog.h"
 
 #include <QApplication>
+#include <QScopedValueRollback>
 
 #include <numeric>
 
@@ -118,7 +119,10 @@ void Workspace::connectPanels() {
     if (m_session.isChecked() && m_basis == m_session.snapshot())
       m_state.selectLine(line);
   });
-  connect(&m_state, &ViewState::selectionChanged, this, &Workspace::presentSelection);
+  connect(&m_state, &ViewState::selectionChanged, this, [this] {
+    if (!m_takingSnapshot)
+      presentSelection();
+  });
   connect(&m_state, &ViewState::activated, this, [this, &code] {
     m_panels.bringForward(m_panels.sourceCard, m_panels.source);
     code.goTo(m_state.selection().location);
@@ -160,6 +164,7 @@ void Workspace::presentText() {
 void Workspace::takeSnapshot() {
   const document::SnapshotPtr &snapshot = m_session.snapshot();
   const Problems &problems = snapshot->report.problems;
+  const QScopedValueRollback taking(m_takingSnapshot, true);
   presentText();
   m_panels.source->view().setProblems(problems);
   m_panels.problems->present(snapshot, m_session.name());

@@ -89,6 +89,8 @@ private:
   Finder m_thenSelect;
   /// The last change was typed, so the selection follows the caret.
   bool m_typed = false;
+  /// The selection passes through states that the source must not scroll to.
+  bool m_takingSnapshot = false;
 
   /// These get their parents at once: each new parent applies the style sheet to all inside anew.
   QStackedWidget m_pages{this};

@@ -323,9 +323,13 @@ private slots:
     Driver driver;
     driver.open(contentsOf("docs/deadlock.mlir"));
     VERIFY_CONTAINS(driver.verdict(), "Deadlock");
+    driver.pick("%in[0, 0, 0, 1024]");
+    QCOMPARE(shown<QLineEdit>(driver.window(), "Channel").text(), "0");
     driver.pick("dma_wait");
     driver.keys(Qt::ALT | Qt::Key_Down);
     QCOMPARE(driver.verdict(), "Completes");
+    QCOMPARE(driver.source().textCursor().positionInBlock(), 0);
+    QVERIFY(driver.source().viewport()->rect().contains(driver.source().cursorRect()));
   }
 
   void buildsATransposeFromNothing() {

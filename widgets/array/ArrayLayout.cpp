@@ -101,7 +101,7 @@ QPainterPath arrowBetween(const QRectF &from, const QRectF &to, int earlierArrow
   const QLineF across = QLineF(from.center(), to.center()).normalVector().unitVector();
   const QPointF left(across.dx(), across.dy());
   const auto sideOf = [&](const QRectF &card) {
-    return borderOf(card.adjusted(5, 5, -5, -5), card.center() + left * 1000);
+    return borderOf(card.adjusted(-2, -2, 2, 2), card.center() + left * 1000);
   };
   const QPointF start = sideOf(from);
   const QPointF end = sideOf(to);

@@ -108,7 +108,11 @@ void CodeView::setBytes(std::string_view bytes) {
     const int top = verticalScrollBar()->value();
     cursor.setPosition(cursor.selectionStart() + int(change.at));
     cursor.setPosition(cursor.position() + int(change.removed), QTextCursor::KeepAnchor);
-    cursor.insertText(lines.shown().mid(change.at, change.inserted));
+    const QString inserted = lines.shown().mid(change.at, change.inserted);
+    cursor.insertText(inserted);
+    // Lines that moved may end their difference far to the right, where nothing is to be seen.
+    if (inserted.contains('\n'))
+      cursor.movePosition(QTextCursor::StartOfBlock);
     if (hasFocus() && !isReadOnly())
       setTextCursor(cursor);
     else

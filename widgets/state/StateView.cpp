@@ -6,8 +6,8 @@
 #include <QBoxLayout>
 #include <QHeaderView>
 #include <QLabel>
-#include <QResizeEvent>
 #include <QScopedValueRollback>
+#include <QScrollBar>
 #include <QToolButton>
 #include <QTreeView>
 
@@ -61,17 +61,20 @@ StateView::StateView(ViewState &state, QWidget *parent)
     const QScopedValueRollback passing(m_passingSelection, true);
     m_state.activate(m_model->subjectOf(index));
   });
+  const auto browse = [this] { m_browsed = true; };
+  const QScrollBar *scrollBar = m_tree->verticalScrollBar();
+  connect(scrollBar, &QScrollBar::actionTriggered, this, browse);
+  connect(m_tree, &QTreeView::expanded, this, browse);
+  connect(m_tree, &QTreeView::collapsed, this, browse);
+  connect(scrollBar, &QScrollBar::rangeChanged, this, &StateView::revealCurrent,
+          Qt::QueuedConnection);
   connect(&state, &ViewState::snapshotChanged, this, &StateView::followSnapshot);
   connect(&state, &ViewState::cursorChanged, this, &StateView::followCursor);
   connect(&state, &ViewState::selectionChanged, this, &StateView::followSelection);
   followSnapshot();
 }
 
-void StateView::resizeEvent(QResizeEvent *event) {
-  const int top = m_tree->visualRect(m_tree->currentIndex()).top();
-  if (!event->oldSize().isValid() ||
-      (top >= 0 && top < m_tree->height() + event->oldSize().height() - height()))
-    m_tree->scrollTo(m_tree->currentIndex());
+void StateView::resizeEvent(QResizeEvent *) {
   const int digit = fontMetrics().horizontalAdvance('0');
   m_tree->setColumnWidth(StateModel::Subject,
                          std::clamp(width() * 42 / 100, 16 * digit, 36 * digit));
@@ -144,10 +147,19 @@ void StateView::followSelection() {
   const QScopedValueRollback passing(m_passingSelection, true);
   const QModelIndex index = m_model->indexOf(m_state.selection());
   m_tree->setCurrentIndex(index);
+  m_browsed = false;
+  revealCurrent();
+}
+
+void StateView::revealCurrent() {
+  const QModelIndex index = m_tree->currentIndex();
+  if (m_browsed || !index.isValid())
+    return;
   // A tile's rows are below it.
-  if (index.isValid())
-    m_tree->scrollTo(index, index.parent().isValid() ? QTreeView::EnsureVisible
-                                                     : QTreeView::PositionAtTop);
+  if (!index.parent().isValid())
+    m_tree->scrollTo(index, QTreeView::PositionAtTop);
+  else if (!m_tree->viewport()->rect().contains(m_tree->visualRect(index)))
+    m_tree->scrollTo(index, QTreeView::PositionAtCenter);
 }
 
 } // namespace sluice::widgets

@@ -37,6 +37,7 @@ private:
   void followSnapshot();
   void followCursor();
   void followSelection();
+  void revealCurrent();
 
   ViewState &m_state;
   StateModel *m_model;
@@ -45,6 +46,8 @@ private:
   QAction *m_toProblem = nullptr;
   /// The selection is being passed between the tree and the state, and must not be passed back.
   bool m_passingSelection = false;
+  /// The user has scrolled or folded rows since the selection came, so it need not stay in sight.
+  bool m_browsed = false;
 };
 
 } // namespace sluice::widgets

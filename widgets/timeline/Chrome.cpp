@@ -139,7 +139,10 @@ void paintLegend(QPainter &painter, const QRect &rect, const Theme &theme) {
        {"no BD ID",
         [&](const Lane &lane) { lane.block(all, theme.pale(theme.error), theme.error); }},
        {"wait", [&](const Lane &lane) { lane.marker(Cycles(1), Kind::Wait); }},
-       {"reset", [&](const Lane &lane) { lane.marker(Cycles(1), Kind::Reset); }}}};
+       {"reset", [&](Lane lane) {
+          lane.rect.adjust(0, 3, 0, 0);
+          lane.marker(Cycles(1), Kind::Reset);
+        }}}};
   int x = rect.left() + fanWidth;
   for (const auto &[text, paintKey] : entries) {
     const int width = keyWidth + 4 + metrics.horizontalAdvance(text);
