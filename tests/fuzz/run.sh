@@ -10,6 +10,9 @@ build=$(cd "$1" && pwd)
 seconds=$2
 shift 2
 
+# LLVM's allocator poisons memory in our instrumented code, and Debian's MLIR never unpoisons it.
+export ASAN_OPTIONS=allow_user_poisoning=0
+
 seeds=$build/fuzz/seeds
 mkdir -p "$seeds"
 for name in gather replay two_lanes; do
@@ -34,9 +37,6 @@ for xclbin in seeds.glob("*.xclbin"):
 header = b"{'descr': '<i4', 'fortran_order': False, 'shape': (2, 3), }\n"
 (seeds / "array.npy").write_bytes(b"\x93NUMPY\1\0" + struct.pack("<H", len(header)) + header + bytes(24))
 PYTHON
-
-# LLVM's allocator poisons memory in our instrumented code, and Debian's MLIR never unpoisons it.
-export ASAN_OPTIONS=allow_user_poisoning=0
 
 failed=0
 for name in ${FUZZERS:-txn cdo pdi xclbin npy ir}; do
