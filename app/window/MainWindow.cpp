@@ -282,7 +282,9 @@ void MainWindow::retitle() {
       name.prepend(QFileInfo(session.path()).dir().dirName() + '/');
     if (session.isModified())
       name += " •";
-    m_tabs.setTabText(index, withoutMnemonics(name));
+    // Even the same text would have the whole window painted anew.
+    if (m_tabs.tabText(index) != withoutMnemonics(name))
+      m_tabs.setTabText(index, withoutMnemonics(name));
     m_tabs.setTabToolTip(index, plainToolTip(session.path()));
     if (each == workspace())
       title = name + (session.path().isEmpty() ? tr(" (not saved)") : QString());

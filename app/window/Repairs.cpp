@@ -8,12 +8,22 @@
 #include <QClipboard>
 #include <QPointer>
 
+#include <condition_variable>
+
 namespace sluice::window {
 namespace {
 
 using namespace widgets;
 using document::Remedy;
 using document::SnapshotPtr;
+
+/// The search takes every core, which would hold up the first picture of the problem.
+void letTheViewsPaint(const std::stop_token &stop) {
+  using namespace std::chrono_literals;
+  std::mutex mutex;
+  std::unique_lock lock(mutex);
+  std::condition_variable_any().wait_for(lock, stop, 120ms, [] { return false; });
+}
 
 QString joined(const std::vector<std::string> &sentences) {
   QStringList list;
@@ -68,6 +78,7 @@ void Repairs::search() {
   m_searching.start(
       tr("Looking for remedies"),
       [snapshot, terms = m_terms](const std::stop_token &stop) {
+        letTheViewsPaint(stop);
         return document::listRemedies(*snapshot, {}, terms, stop);
       },
       [table](const document::RemedyList &list) { table->present(list); });
