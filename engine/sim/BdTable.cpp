@@ -70,12 +70,11 @@ int BdTable::recordChain(TileId tile, Task &task) {
     if (!slot(tile, *id))
       write(tile, *id, std::make_shared<const Bd>(decodeBd(tile, {})), task.pushedBy);
     StoredBd &stored = *slot(tile, *id);
-    if (stored.reachedBy == task.pushedBy) {
+    if (stored.link >= task.chainBegin) {
       task.endless = true;
       loopTarget = stored.link;
       break;
     }
-    stored.reachedBy = task.pushedBy;
     stored.link = static_cast<int>(chains.size());
     chains.push_back(stored.version);
     id = stored.bd->valid ? stored.bd->next : std::nullopt;

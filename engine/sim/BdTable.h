@@ -18,9 +18,8 @@ struct StoredBd {
   LockTable::State *released = nullptr;
   /// The channel that was last found able to run it.
   const Agent *clearedFor = nullptr;
-  /// The last push whose chain reached it, and its position in Trace::chains there.
-  StepIndex reachedBy{-1};
-  int link = 0;
+  /// Its last position in Trace::chains.
+  int link = -1;
 };
 
 /// The BD slots of all tiles.

@@ -118,6 +118,19 @@ private slots:
              (std::vector{5, 6, 9, 10, 1, 2, 5, 6}));
   }
 
+  void oneBlockWriteCanPushOneBdToTwoChannels() {
+    Program program = roundTrip(Words(2), {.length = Words(2)});
+    const auto bd = static_cast<std::uint32_t>(raw(hostReader.direction));
+    program.sequence->push_back(
+        {cmd::BlockWrite{addressOf(reg::ChannelQueue{hostReader}), {bd, 0, bd}}});
+    const sim::Trace trace = sim::simulate(program);
+    for (const int index : {0, 1}) {
+      const sim::Task &task = trace.find({shim, Direction::MM2S, index})->tasks.back();
+      QCOMPARE(trace.chainOf(task).size(), 1U);
+      QVERIFY(!task.endless);
+    }
+  }
+
   void neverInventsData() {
     QCOMPARE(outputOf(roundTrip(Words(2), {.length = Words(3)}), Words(2)),
              (std::vector{1, 2, -1}));
