@@ -1,11 +1,13 @@
 #pragma once
 
-#include <QCoreApplication>
 #include <QElapsedTimer>
 #include <QThreadPool>
 
 #include <chrono>
+#include <deque>
+#include <functional>
 #include <memory>
+#include <mutex>
 #include <stop_token>
 #include <utility>
 
@@ -25,65 +27,32 @@ class JobTracker : public QObject {
   Q_OBJECT
 
 public:
-  JobTracker() { m_pool.setMaxThreadCount(1); }
-  ~JobTracker() override {
-    m_stop.request_stop();
-    m_pool.clear();
-    m_pool.waitForDone();
-  }
+  JobTracker();
+  ~JobTracker() override;
 
   /// Calls `work(std::stop_token)` on a worker, then `deliver(result)` on this object's thread.
   /// `activity` tells the user what is going on; it is never empty.
   template <typename Work, typename Deliver>
   void start(QString activity, Work work, Deliver deliver) {
-    m_stop.request_stop();
-    m_stop = {};
-    m_pool.clear();
-    m_pool.start([this, stop = m_stop.get_token(), work = std::move(work),
-                  deliver = std::move(deliver)]() mutable {
+    begin(std::move(activity), [this, work = std::move(work),
+                                deliver = std::move(deliver)](const std::stop_token &stop) mutable {
       auto result = std::make_shared<decltype(work(stop))>(work(stop));
-      post(stop, [this, result, deliver = std::move(deliver)]() mutable {
+      post(stop, [this, result = std::move(result), deliver = std::move(deliver)]() mutable {
         m_activity.clear();
         deliver(std::move(*result));
         emit activityChanged();
       });
     });
-    m_activity = std::move(activity);
-    m_progress = {};
-    m_clock.start();
-    emit activityChanged();
   }
 
   /// From a worker: calls `function` on this object's thread, unless the job is stale by then.
-  template <typename Function>
-  void post(const std::stop_token &job, Function function) {
-    QMetaObject::invokeMethod(
-        this,
-        [job, function = std::move(function)]() mutable {
-          if (!job.stop_requested())
-            function();
-        },
-        Qt::QueuedConnection);
-  }
-
+  void post(std::stop_token job, std::function<void()> function);
   /// From a worker.
-  void report(const std::stop_token &job, Progress progress) {
-    post(job, [this, progress = std::move(progress)] { m_progress = progress; });
-  }
+  void report(std::stop_token job, Progress progress);
 
-  void cancel() {
-    m_stop.request_stop();
-    if (!std::exchange(m_activity, {}).isEmpty())
-      emit activityChanged();
-  }
-
+  void cancel();
   /// Blocks until the job, and any that its delivery starts, has been delivered.
-  void finish() {
-    while (isBusy()) {
-      m_pool.waitForDone();
-      QCoreApplication::sendPostedEvents(this, QEvent::MetaCall);
-    }
-  }
+  void finish();
 
   [[nodiscard]] bool isBusy() const { return !m_activity.isEmpty(); }
   [[nodiscard]] const QString &activity() const { return m_activity; }
@@ -95,12 +64,26 @@ public:
 
 signals:
   void activityChanged();
+  void posted(QPrivateSignal);
 
 private:
+  struct Call {
+    std::stop_token job;
+    std::function<void()> function;
+  };
+
+  void begin(QString activity, std::function<void(const std::stop_token &)> work);
+  void runOldest(std::deque<Call> &calls);
+
   QString m_activity;
   Progress m_progress;
   QElapsedTimer m_clock;
   std::stop_source m_stop;
+  /// Qt only wakes the other thread. All that crosses over does so under this mutex, which
+  /// ThreadSanitizer can see, unlike those inside Qt.
+  std::mutex m_mutex;
+  std::deque<Call> m_toWorker;
+  std::deque<Call> m_fromWorker;
   QThreadPool m_pool;
 };
 

@@ -180,7 +180,9 @@ void Session::check() {
         m_checked = true;
         emit snapshotChanged();
         // A large one takes a while to free.
-        QThreadPool::globalInstance()->start([spent = std::move(old)] {});
+        m_freeing.start(
+            tr("Freeing"), [spent = std::move(old)](const std::stop_token &) { return true; },
+            [](bool) {});
       });
 }
 

@@ -119,6 +119,7 @@ private:
 
   JobTracker m_checking;
   JobTracker m_editing;
+  JobTracker m_freeing;
 };
 
 } // namespace sluice::window

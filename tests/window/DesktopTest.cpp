@@ -34,6 +34,9 @@ QStringList recoveryFiles() { return QDir(window::RecoveryFile::folder()).entryL
 
 bool isChild() { return qEnvironmentVariableIsSet("SLUICE_TEST_CHILD"); }
 
+/// QProcess aborts ThreadSanitizer.
+constexpr bool canRunChild = !__has_feature(thread_sanitizer);
+
 /// Runs the present test function in a process of its own, with one more variable.
 void runChild(QProcess &child, const QString &variable, const QString &value) {
   QProcessEnvironment environment = QProcessEnvironment::systemEnvironment();
@@ -212,6 +215,8 @@ private slots:
   }
 
   void losesNothingWhenKilledHalfwayThroughASave() {
+    if (!canRunChild)
+      QSKIP("This build cannot start a process");
     Driver driver;
     if (isChild()) {
       driver.open(std::string(halves));
@@ -418,6 +423,8 @@ private slots:
   }
 
   void drawsEveryPixelOfADenseScreen() {
+    if (!canRunChild)
+      QSKIP("This build cannot start a process");
     if (!isChild()) {
       QProcess child;
       runChild(child, "QT_SCALE_FACTOR", "2");
