@@ -15,6 +15,7 @@
 #include <llvm/ADT/STLExtras.h>
 
 #include <algorithm>
+#include <future>
 
 namespace sluice::analysis {
 namespace {
@@ -277,7 +278,7 @@ Report reportOn(const Program &program, const sim::Settings &settings, const Tra
 }
 
 /// The state after a dispatch can take several to come round, as when rings end in mid-lap.
-void checkLaterDispatches(const Program &program, sim::Settings settings, Report &report) {
+std::optional<Problem> findLaterTrouble(const Program &program, sim::Settings settings) {
   settings.dispatches = dispatchesToRepeat;
   const Trace later = sim::simulate(program, settings);
   Problem cause;
@@ -288,9 +289,8 @@ void checkLaterDispatches(const Program &program, sim::Settings settings, Report
   } else {
     Problems found = Judge(program, settings, later).judge().problems;
     std::erase_if(found, [](const Problem &one) { return !concernsRunning(one); });
-    report.repeatable = found.empty();
     if (found.empty())
-      return;
+      return std::nullopt;
     cause =
         *std::ranges::min_element(found, {}, [](const Problem &one) { return one.kind.verdict; });
     cause.message = text("a later dispatch in the same context {0}: {1}",
@@ -300,8 +300,39 @@ void checkLaterDispatches(const Program &program, sim::Settings settings, Report
   cause.moment.reset();
   for (Note &note : cause.notes)
     note.moment.reset();
-  report.problems.push_back(std::move(cause));
+  return cause;
 }
+
+/// Looks at later dispatches. Where that is likely to be asked for and takes a while, it begins at
+/// once on a thread of its own.
+class LaterDispatches {
+public:
+  LaterDispatches(const Program &program, sim::Settings settings, const Trace &first)
+      : m_cancel(settings.stop, Cancel{m_stop}) {
+    constexpr std::int64_t runsWorthAThread = 2000;
+    const bool isLikely = settings.dispatches < dispatchesToRepeat &&
+                          first.outcome == Outcome::Finished && !first.dispatches.empty() &&
+                          !first.dispatches.back().restoredState &&
+                          first.bdRunCount() > runsWorthAThread;
+    settings.stop = m_stop.get_token();
+    m_trouble = std::async(isLikely ? std::launch::async : std::launch::deferred, findLaterTrouble,
+                           std::cref(program), std::move(settings));
+  }
+  ~LaterDispatches() { m_stop.request_stop(); }
+
+  std::optional<Problem> trouble() { return m_trouble.get(); }
+
+private:
+  struct Cancel {
+    std::stop_source source;
+
+    void operator()() { source.request_stop(); }
+  };
+
+  std::stop_source m_stop;
+  std::stop_callback<Cancel> m_cancel;
+  std::future<std::optional<Problem>> m_trouble;
+};
 
 } // namespace
 
@@ -311,15 +342,20 @@ Checked check(const Program &program, const sim::Settings &settings) {
   least.patientFirmware = false;
   least.timingSeed = 0;
   Checked checked{sim::simulate(program, least)};
-  Report &report = checked.report = reportOn(program, least, checked.trace);
   const Trace &trace = checked.trace;
+  LaterDispatches later(program, least, trace);
+  Report &report = checked.report = reportOn(program, least, trace);
 
-  if (!program.sequence || std::ranges::any_of(report.problems, concernsRunning))
+  if (!program.sequence || std::ranges::any_of(report.problems, concernsRunning)) {
     report.repeatable = false;
-  else if (settings.dispatches >= dispatchesToRepeat)
+  } else if (settings.dispatches >= dispatchesToRepeat) {
     report.repeatable = true;
-  else if (!report.repeatable)
-    checkLaterDispatches(program, least, report);
+  } else if (!report.repeatable) {
+    std::optional<Problem> trouble = later.trouble();
+    report.repeatable = !trouble;
+    if (trouble)
+      report.problems.push_back(std::move(*trouble));
+  }
 
   // Sorted by hand, as the order among equals matters.
   Problems sorted;
