@@ -45,8 +45,8 @@ Result<std::string> sequenceOf(const Snapshot &snapshot, ExportOptions options) 
     return tl::unexpected(passes::whyNoSequence(program, problem::cannotExport));
   if (!options.optimize)
     return binary::exportSequence(program).map(asString);
-  return asString(binary::encodeTxn(program.device, optimized(snapshot, program),
-                                    binary::loaderOf(program)));
+  return asString(
+      binary::encodeTxn(program.device, optimized(snapshot, program), binary::loaderOf(program)));
 }
 
 Result<std::string> xclbinOf(const Snapshot &snapshot) {
