@@ -80,6 +80,7 @@ private:
     const Head forLock = sliceHead("stall", "waits for a lock", track);
     const Head forStream = sliceHead("stall", "waits for the stream", track);
     std::vector<Head> ofId;
+    ofId.reserve(raw(firstOverflowBdId) + 1);
     for (int id = 0; id < raw(firstOverflowBdId); ++id)
       ofId.push_back(sliceHead("transfer", text("BD {0}", id), track));
     ofId.push_back(sliceHead("transfer", "BD without an ID", track));

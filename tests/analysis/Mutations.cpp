@@ -154,7 +154,7 @@ private:
         m_sequence.begin() + static_cast<std::ptrdiff_t>(m_random() % m_sequence.size());
     if (std::holds_alternative<cmd::WriteBd>(from->action))
       return std::nullopt;
-    const Command moved = *from;
+    const Command moved = std::move(*from);
     m_sequence.erase(from);
     return insert(text("moved line {0}", moved.location.line), {moved});
   }

@@ -17,7 +17,11 @@ namespace {
 const QString relay = "tests/document/designs/relay.mlir";
 const QString replay = "resources/examples/replay.mlir";
 
-constexpr bool hasSanitizer = __has_feature(address_sanitizer) || __has_feature(thread_sanitizer);
+#if __has_feature(address_sanitizer) || __has_feature(thread_sanitizer)
+constexpr bool hasSanitizer = true;
+#else
+constexpr bool hasSanitizer = false;
+#endif
 
 QString program() { return QCoreApplication::applicationDirPath() + "/../../bin/sluice-cli"; }
 
