@@ -18,7 +18,8 @@ install(FILES ${PROJECT_SOURCE_DIR}/resources/icons/sluice.svg
   DESTINATION ${CMAKE_INSTALL_DATADIR}/icons/hicolor/scalable/apps)
 
 set(docs ${CMAKE_INSTALL_DATADIR}/doc/sluice)
-install(FILES copyright ${PROJECT_SOURCE_DIR}/README.md DESTINATION ${docs})
+install(FILES copyright ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/CHANGELOG.md
+  DESTINATION ${docs})
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION ${docs})
 
 foreach(program sluice sluice-cli sluice-opt sluice-build-runner)

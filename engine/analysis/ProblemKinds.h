@@ -51,7 +51,8 @@ inline constexpr ProblemKind lockOverflow{"lock-overflow", Verdict::Hazard};
 /// The sequence overwrites a lock that may be in use at that moment.
 inline constexpr ProblemKind lockWriteRace{"lock-write-race", Verdict::Hazard};
 /// Several channels or cores compete for one lock, and under some timing one takes a count that is
-/// meant for another. Give each its own pair of locks.
+/// meant for another. Give each its own pair of locks. Or a reset may leave a count behind: wait
+/// for the work before it, or set the lock.
 inline constexpr ProblemKind lockRace{"lock-race", Verdict::Hazard};
 /// Packets of several senders reach one receiver in an order that depends on timing.
 inline constexpr ProblemKind packetOrder{"packet-order", Verdict::Hazard};
@@ -61,7 +62,8 @@ inline constexpr ProblemKind dataRace{"data-race", Verdict::Hazard};
 /// The design has no runtime sequence, so there is nothing to finish.
 inline constexpr ProblemKind noSequence{"no-sequence", Verdict::Undecided};
 /// Several channels or cores compete for one lock, so the outcome may depend on who is first. Give
-/// each its own pair of locks.
+/// each its own pair of locks. Or a reset may leave a count behind: wait for the work before it, or
+/// set the lock.
 inline constexpr ProblemKind contendedLock{"contended-lock", Verdict::Undecided};
 /// Packet flows share an arbiter or a receiver, and nothing fixes their order.
 inline constexpr ProblemKind sharedArbiter{"shared-arbiter", Verdict::Undecided};
